@@ -1,0 +1,1 @@
+"""Fitting maps, judging them and choosing thresholds: plain functions on arrays."""

@@ -1,0 +1,81 @@
+"""The ways to fit a curve to a tally."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+from sklearn.isotonic import IsotonicRegression
+
+from scheduler.calibration.curve import Curve
+from scheduler.calibration.tally import HALF_STEP, POSSIBLE_SCORES, Floats, Tally, off_the_ends
+
+# Beta calibration is logit(p) = a ln(s) - b ln(1 - s) + c.
+IDENTITY = np.array([1.0, 1.0, 0.0])
+# A normal prior around the identity, on the mean slope, the gap between the two slopes and the offset.
+PRIOR_AXES = np.array([[0.5, 0.5, 0.0], [1.0, -1.0, 0.0], [0.0, 0.0, 1.0]])
+PRIOR_DEVIATIONS = np.array([0.5, 0.7, 2.0])
+PRIOR_PRECISION = PRIOR_AXES.T @ np.diag(PRIOR_DEVIATIONS**-2) @ PRIOR_AXES
+
+KNOT_SPACING_IN_LOG_ODDS = 0.125
+
+
+def isotonic(tally: Tally) -> Curve:
+    """scikit-learn's isotonic regression. It needs many labels, and often outputs exactly 0 or 1."""
+    model = IsotonicRegression(y_min=0, y_max=1, increasing=True, out_of_bounds="clip")
+    model.fit(tally.scores, tally.positives / tally.cases, sample_weight=tally.cases)
+    return _through(model.X_thresholds_, model.y_thresholds_)
+
+
+def padded_isotonic(tally: Tally) -> Curve:
+    """Isotonic regression with half a contrary case at each end, where a short run would give exactly 0 or 1."""
+    cases, positives = tally.cases.copy(), tally.positives.copy()
+    cases[0] += 0.5
+    positives[0] += 0.5
+    cases[-1] += 0.5
+    return isotonic(Tally(tally.scores, cases, positives))
+
+
+def beta(tally: Tally) -> Curve:
+    """Beta calibration with a weak pull toward the identity. It needs few labels, but cannot follow a step."""
+    features = _beta_features(tally.scores)
+    total = tally.cases.sum()
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        log_odds = features @ weights
+        pull = PRIOR_PRECISION @ (weights - IDENTITY)
+        loss = tally.cases @ np.logaddexp(0, log_odds) - tally.positives @ log_odds + pull @ (weights - IDENTITY) / 2
+        gradient = (tally.cases * expit(log_odds) - tally.positives) @ features + pull
+        return loss / total, gradient / total
+
+    weights = minimize(
+        loss_and_gradient,
+        IDENTITY,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(0, None), (0, None), (None, None)],
+        options={"ftol": 1e-12, "gtol": 1e-8},
+    ).x
+    # Squeezing, unlike clipping, keeps the order of the most extreme scores.
+    p = HALF_STEP + (1 - 2 * HALF_STEP) * expit(_POSSIBLE_FEATURES @ weights)
+    knots = _EVENLY_SPACED_SCORES | _evenly_spaced(p)
+    return _through(POSSIBLE_SCORES[knots], p[knots])
+
+
+def _beta_features(scores: Floats) -> Floats:
+    scores = off_the_ends(scores)
+    return np.column_stack([np.log(scores), -np.log1p(-scores), np.ones_like(scores)])
+
+
+def _evenly_spaced(p: Floats) -> NDArray[np.bool_]:
+    """Mark both ends, and wherever ascending `p` has moved on by one spacing."""
+    rungs = np.floor(logit(off_the_ends(p)) / KNOT_SPACING_IN_LOG_ODDS)
+    return np.concatenate([[True], np.diff(rungs[:-1]) > 0, [True]])
+
+
+def _through(x: Floats, y: Floats) -> Curve:
+    # Rounding can leave a flat stretch falling by one unit in the last place.
+    return Curve(tuple(x.tolist()), tuple(np.maximum.accumulate(y).tolist()))
+
+
+_POSSIBLE_FEATURES = _beta_features(POSSIBLE_SCORES)
+_EVENLY_SPACED_SCORES = _evenly_spaced(POSSIBLE_SCORES)
