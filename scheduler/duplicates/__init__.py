@@ -1,0 +1,1 @@
+"""Near-duplicate texts, found without a database. `grouping` is the way in."""
