@@ -1,0 +1,188 @@
+"""The stand-in's routes: Ardana's own, and the controls under /standin."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import orjson
+
+from backscore.standin.behaviour import STATUS_FAULTS, Behaviour
+from backscore.standin.connection import HTML, JSON, Connection
+from backscore.standin.decoder import Decoder
+from backscore.standin.request import Question, Refusal, ScoringRequest, read_request
+from backscore.standin.scores import Scorer
+from backscore.standin.stats import Stats
+from worker.errors import UserError
+
+# Each name that a request may use, with the canonical one that is listed. The first is the default model.
+DEFAULT_NAMES = {
+    "stand-in": "stand-in",
+    "decider": "decider:2b",
+    "decider:2b": "decider:2b",
+    "decider:2b-q4_k_m": "decider:2b",
+}
+MAX_QUEUED_ROWS = 4096
+PLAYGROUND = b"<!doctype html><title>Stand-in</title><p>A stand-in for Ardana. Its scores are synthetic.</p>"
+BAD_SCORES = {"nan": orjson.Fragment(b"NaN"), "boolean": True, "range": 1.5}
+
+
+class StandInServer:
+    def __init__(self, scorer: Scorer, behaviour: Behaviour, api_key: str | None, model: str | None) -> None:
+        self._scorer = scorer
+        self._behaviour = behaviour
+        self._authorization = f"Bearer {api_key}".encode() if api_key else None
+        self._names = {model: model} if model else DEFAULT_NAMES
+        self._default_model = next(iter(self._names))
+        self._loaded_model: str | None = None
+        self._decoder = Decoder()
+        self._stats = Stats()
+        self._asked: Counter[str] = Counter()
+
+    def handle(self, connection: Connection) -> None:
+        try:
+            self._route(connection)
+        except Refusal as refusal:
+            headers = b"retry-after: 1\r\n" if refusal.status == 503 else b""
+            connection.send_json(refusal.status, {"detail": refusal.detail}, headers)
+
+    def _route(self, connection: Connection) -> None:
+        match connection.route:
+            case b"POST", b"/v1/systemone":
+                self._score(connection)
+            case b"GET", b"/health":
+                connection.send_json(200, self._health())
+            case b"GET", b"/v1/models":
+                self._check_key(connection)
+                connection.send_json(200, {"models": self._listing()})
+            case _, path if path == b"/v1" or path.startswith(b"/v1/"):
+                self._check_key(connection)
+                connection.send_json(404, {"detail": "Not Found"})
+            case _, path if path.startswith(b"/standin/"):
+                self._check_key(connection)
+                connection.send_json(200, self._control(connection))
+            case _:
+                connection.send(200, HTML, PLAYGROUND)
+
+    def _check_key(self, connection: Connection) -> None:
+        if self._authorization and connection.authorization is None:
+            raise Refusal(403, "an API key is required")
+        if self._authorization and connection.authorization != self._authorization:
+            raise Refusal(401, "the API key is wrong")
+
+    def _health(self) -> dict[str, object]:
+        loaded = [self._loaded_model] if self._loaded_model else []
+        temperatures = dict.fromkeys(("choice", "score", "noul"), self._behaviour.temperature)
+        extras = self._extras(x_loaded=loaded, x_temperature_by_type=dict.fromkeys(loaded, temperatures))
+        return {"status": "ok", "x_synthetic": True, **extras}
+
+    def _listing(self) -> list[dict[str, object]]:
+        return [
+            {
+                "name": name,
+                "description": "stand-in: synthetic scores, no weights",
+                "release_date": "1970-01-01",
+                **self._extras(x_pulled=True, x_default=name == self._default_model),
+            }
+            for name in dict.fromkeys(self._names.values())
+        ]
+
+    def _extras(self, **fields: object) -> dict[str, object]:
+        return {} if self._behaviour.plain else fields
+
+    def _control(self, connection: Connection) -> object:
+        match connection.route:
+            case b"GET", b"/standin/stats":
+                return replace(self._stats, rows=self._decoder.decoded_rows, busy_share=self._decoder.busy_share)
+            case b"GET", b"/standin/asked":
+                return self._asked
+            case b"POST", b"/standin/reset":
+                self._stats = Stats(in_flight=self._stats.in_flight, max_in_flight=self._stats.in_flight)
+                self._decoder.reset_stats()
+                self._asked.clear()
+            case b"POST", b"/standin/configure":
+                try:
+                    self._behaviour = self._behaviour.changed(dict(orjson.loads(connection.body)))
+                except (UserError, TypeError, ValueError) as error:
+                    raise Refusal(400, str(error)) from error
+            case _:
+                raise Refusal(404, "the controls are GET stats, GET asked, POST reset and POST configure")
+        return {}
+
+    def _score(self, connection: Connection) -> None:
+        self._count_in(connection)
+        self._check_key(connection)
+        request = read_request(connection.body)
+        self._asked[request.state] += 1
+        model = self._canonical_name(request.model)
+        tokens = request.count_tokens()
+        fault, culprit = self._fault_for(request)
+        if fault in STATUS_FAULTS:
+            raise Refusal(int(fault), "the stand-in was told to fail", "questions", culprit.id)
+        if fault == "html":
+            connection.send(200, HTML, PLAYGROUND)
+        elif fault == "drop":
+            connection.close()
+        elif fault != "hang":
+            self._enqueue(connection, request, tokens, fault)
+            self._loaded_model = model
+
+    def _count_in(self, connection: Connection) -> None:
+        self._stats.requests += 1
+        self._stats.in_flight += 1
+        self._stats.max_in_flight = max(self._stats.max_in_flight, self._stats.in_flight)
+        connection.on_settled = self._count_out
+
+    def _count_out(self) -> None:
+        self._stats.in_flight -= 1
+
+    def _canonical_name(self, name: str | None) -> str:
+        if not name or name.startswith("jev-"):
+            return self._default_model
+        if name not in self._names:
+            raise Refusal(404, f"unknown model {name!r}")
+        return self._names[name]
+
+    def _fault_for(self, request: ScoringRequest) -> tuple[str | None, Question]:
+        """The fault that strikes a request, and the question that a 422 would blame."""
+        if not self._behaviour.fault:
+            for poison, fault in self._behaviour.poison.items():
+                for question in request.questions:
+                    if poison in request.state or poison in question.instructions:
+                        return fault, question
+        return self._behaviour.fault, request.questions[0]
+
+    def _enqueue(self, connection: Connection, request: ScoringRequest, tokens: int, fault: str | None) -> None:
+        rows = len(request.questions)
+        if self._decoder.queued_rows + rows > MAX_QUEUED_ROWS:
+            raise Refusal(503, f"over {MAX_QUEUED_ROWS} rows are queued")
+        seconds = self._behaviour.load_seconds + rows * self._behaviour.row_ms / 1000
+        if self._behaviour.load_seconds:
+            self._behaviour = replace(self._behaviour, load_seconds=0)
+        self._decoder.submit(rows, seconds, partial(self._deliver, connection, request, tokens, fault))
+
+    def _deliver(self, connection: Connection, request: ScoringRequest, tokens: int, fault: str | None) -> None:
+        content = {
+            "model": self._behaviour.profile,
+            "answers": {question.id: self._answer(request.state, question, fault) for question in request.questions},
+            "usage": {"input_tokens": tokens, "output_tokens": 0},
+        }
+        connection.send(200, JSON, orjson.dumps(content), cut=fault == "cut")
+
+    def _answer(self, state: str, question: Question, fault: str | None) -> dict[str, object]:
+        options = question.options
+        if fault == "wrong_type":
+            options = [] if options else ["yes", "no"]
+        bad_score = BAD_SCORES.get(fault or "")
+        if not options:
+            score = self._scorer.noul(state, question.instructions, self._behaviour)
+            return {"type": "noul", "noul": bad_score or score}
+        probabilities = self._scorer.choice(state, question.instructions, options, self._behaviour)
+        choice = max(probabilities, key=probabilities.__getitem__)
+        p_max = probabilities[choice]
+        return {
+            "type": "choice",
+            "choice": choice,
+            "confidence": round(max(0.0, (len(options) * p_max - 1) / (len(options) - 1)), 4),
+            "probabilities": {**probabilities, choice: bad_score or p_max},
+            **self._extras(x_p_max=bad_score or p_max),
+        }
