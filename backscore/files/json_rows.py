@@ -1,0 +1,138 @@
+"""JSON and JSON Lines: a series of values, each a row, an array of rows, or an API's page with rows under a key."""
+
+from collections import defaultdict
+from collections.abc import Collection, Generator, Iterator, Sequence
+from typing import Any
+
+from backscore.files.cells import MAX_CELL_CHARS, cell_text, listed, overlong, refusal, storable
+from backscore.files.grid import NumberedRow
+from backscore.files.json_cursor import JsonCursor
+from backscore.files.names import name_key
+from backscore.files.text import TextFile
+from worker.errors import UserError
+
+_ROW_KEYS = ("tickets", "issues", "cases", "incidents", "conversations", "records", "result", "results", "rows", "data")
+_MAX_COLUMNS = 20_000
+_MAX_DEPTH = 8
+
+KeyPath = tuple[str, ...]
+
+
+def _flatten(row: dict[str, Any], into: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    for key, value in row.items():
+        if type(value) is dict and depth < _MAX_DEPTH:
+            _flatten(value, into, f"{prefix}{key}.", depth + 1)
+        elif key == "custom_fields" and _is_field_list(value):
+            into.update((f"{prefix}{key}.{field['id']}", field["value"]) for field in value)
+        else:
+            into[prefix + key] = value
+    return into
+
+
+def _is_field_list(value: object) -> bool:
+    """Zendesk lists a ticket's custom fields, which often hold the label, as pairs of id and value."""
+    return isinstance(value, list) and all(isinstance(item, dict) and item.keys() == {"id", "value"} for item in value)
+
+
+def _arrays(cursor: JsonCursor, path: KeyPath = ()) -> Iterator[KeyPath]:
+    """Stop before each element of each array in the next value. The caller must consume the element."""
+    if cursor.peek() == "[":
+        for _ in cursor.elements():
+            yield path
+    elif cursor.peek() == "{" and len(path) < _MAX_DEPTH:
+        for key in cursor.names():
+            yield from _arrays(cursor, (*path, key))
+    else:
+        cursor.value()
+
+
+class JsonGrid:
+    def __init__(self, text: TextFile, known: Collection[str]) -> None:
+        self._text = text
+        self._path = self._find_rows(known)
+        # Any row may be the first to have a key, so only a whole pass can list the columns.
+        keys: dict[str, Any] = {}
+        for _, row in self._objects():
+            keys.update(dict.fromkeys(row))
+            if len(keys) > _MAX_COLUMNS:
+                raise self._no_rows()
+        if not keys:
+            raise self._no_rows()
+        self._keys = list(keys)
+        self.header = [storable(key) for key in keys]
+
+    @property
+    def fraction_read(self) -> float:
+        return self._text.fraction_read
+
+    def rows(self, positions: Sequence[int]) -> Generator[NumberedRow]:
+        keys = [self._keys[position] for position in positions]
+        for number, row in self._objects():
+            cells = [storable(cell_text(row.get(key))) for key in keys]
+            for key, cell in zip(keys, cells, strict=True):
+                if len(cell) > MAX_CELL_CHARS:
+                    raise overlong(self._text.name, number, key, cell)
+            if any(cells) or any(cell_text(value) for value in row.values()):
+                yield number, cells
+
+    def _no_rows(self) -> UserError:
+        return UserError(
+            f"{self._text.name} holds no list of tickets. Export an array of objects, an object that has such an "
+            'array under a key like "tickets", or one object a line.'
+        )
+
+    def _find_rows(self, known: Collection[str]) -> KeyPath | None:
+        """The keys that lead to the rows in each top-level value, or None where each such value is itself a row."""
+        cursor = JsonCursor(self._text)
+        if cursor.peek() == "[":
+            return ()
+        names: defaultdict[KeyPath, set[str]] = defaultdict(set)
+        own_names: set[str] = set()
+        for key in cursor.names():
+            if cursor.peek() not in "[{":
+                own_names.add(name_key(key))
+            for path in _arrays(cursor, (key,)):
+                if name_key(path[-1]) == _ROW_KEYS[0] and not own_names:
+                    return path
+                if isinstance(element := cursor.value(), dict) and len(names[path]) < 100:
+                    names[path].update(map(name_key, element))
+        paths = [path for path, keys in names.items() if keys]
+        usual = [path for key in _ROW_KEYS for path in paths if name_key(path[-1]) == key]
+        # A ticket has arrays of its own, such as comments. What gives a page away is that it has no ticket's fields.
+        if not paths or sum(name in known for name in own_names) > bool(usual):
+            return None
+        paths = usual[:1] or [path for path in paths if not names[path].isdisjoint(known)] or paths
+        if len(paths) > 1:
+            raise UserError(
+                f"{self._text.name} has several lists: {listed(['.'.join(path) for path in paths])}. "
+                'Rename the one that holds the tickets to "tickets".'
+            )
+        return paths[0]
+
+    def _objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        cursor = JsonCursor(self._text)
+        last_line = number = 0
+        for count, _ in enumerate(self._row_starts(cursor), 1):
+            line = cursor.line()
+            # Where rows share a line, only their place in the list tells them apart.
+            number, last_line = (count if line == last_line else line), line
+            row = cursor.value()
+            if isinstance(row, dict):
+                yield number, _flatten(row, {})
+            elif row is not None:
+                problem = 'is not an object. Export each ticket as {"id": ..., "subject": ...}.'
+                raise refusal(self._text.name, number, None, cell_text(row), problem)
+
+    def _row_starts(self, cursor: JsonCursor) -> Iterator[None]:
+        while cursor.peek():
+            if self._path is None:
+                yield
+                continue
+            if cursor.peek() != ("{" if self._path else "["):
+                problem = "follows the list of tickets but is not another such list. Remove it, or import it apart."
+                raise refusal(self._text.name, cursor.line(), None, cell_text(cursor.value()), problem)
+            for path in _arrays(cursor):
+                if path == self._path:
+                    yield
+                else:
+                    cursor.value()
