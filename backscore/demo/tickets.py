@@ -45,7 +45,7 @@ TOPICS = (
         "<My bank statement shows|I noticed|There seems to be|I was surprised by> <a second charge|an extra fee|a "
         "higher price|a payment I do not recognise> for the {item}. <The receipt says something else|It left my "
         "account {days} days ago|I only pressed the button once|The discount code was not applied>.",
-        "<Please explain|Could you confirm|Can someone check> <what the charge is for|that it is only a hold>.",
+        "<Please explain|Please confirm|Someone should check> <what the charge is for|that it is only a hold>.",
     ),
     Topic(
         3,
@@ -54,7 +54,7 @@ TOPICS = (
         "The {item} <arrived with a crack|stopped working after {days} days|came with parts missing|is already "
         "falling apart|looks used>. <The box was crushed|I have attached photos|I followed the care guide|This is "
         "the second time|It was hardly out of the wrapping>.",
-        "<Please send|Could I have|I would like|Can you arrange> <a replacement|a repair|a new one|the spare part>.",
+        "<Please send|I need|I would like|Please arrange> <a replacement|a repair|a new one|the spare part>.",
     ),
     Topic(
         4,
@@ -63,7 +63,7 @@ TOPICS = (
         "I <ordered|paid for|bought> a {item} {days} days ago and <it has not arrived|tracking has not moved|the "
         "courier says it was delivered|I have heard nothing>. <My neighbours do not have it|The depot does not "
         "answer|I stayed home all day|The promised date has passed>.",
-        "<Please|Could you|Can you> <tell me when it will come|chase the courier|send it again|use my work address>.",
+        "<Please|Kindly|I need you to> <say when it will come|chase the courier|send it again|use my work address>.",
     ),
     Topic(
         2,
@@ -72,7 +72,7 @@ TOPICS = (
         "My <membership|care plan|subscription> <renewed without warning|went up in price|is due in {days} days|is "
         "of no use to me now>. <I thought I had cancelled|I never got a reminder|I no longer have the {item}|The "
         "settings page is confusing>.",
-        "<Please|Could you|Can you> <stop it from next month|move me to the cheaper plan|pause it for a while>.",
+        "<Please|Kindly|I need you to> <stop it from next month|move me to the cheaper plan|pause it for a while>.",
     ),
     Topic(
         2,
@@ -81,7 +81,7 @@ TOPICS = (
         "<The app|Your website|The login page> <rejects my password|keeps signing me out|shows a blank screen> when "
         "I <look up order {order}|register my {item}|open my profile>. <The reset email never comes|I tried another "
         "browser|It began {days} days ago>.",
-        "<Please|Could you|Can you> <unlock my account|send a new link|update my email address>.",
+        "<Please|Kindly|I need you to> <unlock my account|send a new link|update my email address>.",
     ),
     Topic(
         3,
@@ -90,7 +90,7 @@ TOPICS = (
         "I <just unpacked|was given|am getting to know> the {item} and <cannot work out how to clean it|wonder about "
         "the warranty|am unsure it is the right size|have lost the manual>. <The product page does not say|Reviews "
         "disagree|The shop could not tell me>.",
-        "<Please send|Do you have|Where can I find> <a guide|the measurements|a video|the full details>?",
+        "<Can you send|Do you have|Where can I find> <a guide|the measurements|a video|the full details>?",
     ),
 )
 
@@ -103,7 +103,7 @@ ASIDES = (
 CLOSINGS = "<Thanks.|Thank you.|Kind regards.|Please reply soon.|Many thanks for your help.|Sent from my phone|>"
 
 REFUND_REQUESTS = (
-    "<Please|Could you|Can you> <refund me|issue a refund|return my money|reverse the payment>.",
+    "<Please|Kindly|I need you to> <refund me|issue a refund|return my money|reverse the payment>.",
     "<I want|I would like|I expect> <a full refund|a partial refund|my money back|to be reimbursed>.",
     "<Just put it back on my card|I should not be paying for this, so undo it|Take it back and we are even>.",
     "<I do not want a replacement|I no longer need it|Never mind fixing it>, <only what I paid|just a refund>.",

@@ -5,6 +5,7 @@ lock on a file in its folder. The kernel holds that lock for exactly as long as 
 file is not locked.
 """
 
+import fcntl
 import os
 import secrets
 import signal
@@ -119,8 +120,12 @@ class PrivateServer(ABC):
         try:
             make_private_folder(self.folder)
             self.home.mkdir(mode=0o700, exist_ok=True)
-            with locked(self.home / "command.lock"):
-                yield
+            with locked(self.home / "command.lock") as lock:
+                try:
+                    yield
+                finally:
+                    # Closing is not enough if another thread has forked a worker meanwhile.
+                    fcntl.flock(lock, fcntl.LOCK_UN)
         except OSError as error:
             raise UserError(
                 f"Cannot keep a private {self.name} in {self.folder}: {error}. "

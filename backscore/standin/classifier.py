@@ -16,7 +16,7 @@ TRAINING_TICKETS = 2000
 
 def train_refund_classifier() -> Callable[[str], float]:
     tickets = sample_tickets(TRAINING_TICKETS, TRAINING_SEED, datetime(2020, 1, 1, tzinfo=UTC))
-    vectorizer = CountVectorizer(token_pattern=r"[a-z']+", ngram_range=(1, 2))
+    vectorizer = CountVectorizer(token_pattern=r"[a-z']+")
     counts = vectorizer.fit_transform(f"{ticket.subject}\n\n{ticket.body}" for ticket in tickets)
     model = MultinomialNB().fit(counts, [ticket.refund for ticket in tickets])
 

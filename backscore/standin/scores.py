@@ -58,7 +58,7 @@ class Replay:
             except (AttributeError, KeyError, TypeError, ValueError) as error:
                 raise UserError(
                     f"Line {number} of {path} is not a recorded score. Write each line as "
-                    '{"state": text, "noul": p} or {"state": text, "probabilities": {option: p}}.'
+                    '{"state": text, "noul": p} or {"state": text, "probabilities": {option: p}}, with p from 0 to 1.'
                 ) from error
 
     def _add(self, line: bytes) -> None:
@@ -67,9 +67,15 @@ class Replay:
         if noul is None and probabilities is None:
             raise KeyError("noul")
         if noul is not None:
-            self.nouls[state] = float(noul)
+            self.nouls[state] = _probability(noul)
         if probabilities is not None:
-            self.choices[state] = {option: float(p) for option, p in probabilities.items()}
+            self.choices[state] = {option: _probability(p) for option, p in probabilities.items()}
+
+
+def _probability(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(value)
+    return float(value)
 
 
 class Scorer:
