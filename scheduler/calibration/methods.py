@@ -13,7 +13,7 @@ from scheduler.calibration.tally import HALF_STEP, POSSIBLE_SCORES, Floats, Tall
 IDENTITY = np.array([1.0, 1.0, 0.0])
 # A normal prior around the identity, on the mean slope, the gap between the two slopes and the offset.
 PRIOR_AXES = np.array([[0.5, 0.5, 0.0], [1.0, -1.0, 0.0], [0.0, 0.0, 1.0]])
-PRIOR_DEVIATIONS = np.array([0.5, 0.7, 2.0])
+PRIOR_DEVIATIONS = np.array([0.4, 0.7, 1.5])
 PRIOR_PRECISION = PRIOR_AXES.T @ np.diag(PRIOR_DEVIATIONS**-2) @ PRIOR_AXES
 
 KNOT_SPACING_IN_LOG_ODDS = 0.125
@@ -27,11 +27,11 @@ def isotonic(tally: Tally) -> Curve:
 
 
 def padded_isotonic(tally: Tally) -> Curve:
-    """Isotonic regression with half a contrary case at each end, where a short run would give exactly 0 or 1."""
+    """Isotonic regression with one contrary case at each end, where a short run would give exactly 0 or 1."""
     cases, positives = tally.cases.copy(), tally.positives.copy()
-    cases[0] += 0.5
-    positives[0] += 0.5
-    cases[-1] += 0.5
+    cases[0] += 1
+    positives[0] += 1
+    cases[-1] += 1
     return isotonic(Tally(tally.scores, cases, positives))
 
 
@@ -59,6 +59,11 @@ def beta(tally: Tally) -> Curve:
     p = HALF_STEP + (1 - 2 * HALF_STEP) * expit(_POSSIBLE_FEATURES @ weights)
     knots = _EVENLY_SPACED_SCORES | _evenly_spaced(p)
     return _through(POSSIBLE_SCORES[knots], p[knots])
+
+
+def blend(first: Curve, second: Curve, share_of_second: float) -> Curve:
+    x = np.union1d(first.x, second.x) if share_of_second < 1 else np.array(second.x)
+    return _through(x, (1 - share_of_second) * first(x) + share_of_second * second(x))
 
 
 def _beta_features(scores: Floats) -> Floats:

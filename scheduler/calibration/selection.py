@@ -14,15 +14,12 @@ from scheduler.calibration.tally import Floats, Ints, Tally, checked
 
 FEWEST_OF_A_CLASS = 5
 FOLDS = 10
+STANDARD_ERRORS_FOR_ISOTONIC = 2
 
 Method = Literal["isotonic", "beta"]
 Fit = Callable[[Tally], Curve]
 
-CANDIDATES: dict[str, dict[Method, Fit]] = {
-    "auto": {"beta": methods.beta, "isotonic": methods.padded_isotonic},
-    "isotonic": {"isotonic": methods.isotonic},
-    "beta": {"beta": methods.beta},
-}
+FORCED: dict[Method, Fit] = {"isotonic": methods.isotonic, "beta": methods.beta}
 
 
 class CannotFit(Exception):
@@ -52,30 +49,45 @@ class Choice:
     reason: str
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    method: Method
+    curve: Curve
+    out_of_fold: Floats
+    remark: str = ""
+
+
 def choose(scores: ArrayLike, labels: ArrayLike, method: Literal["auto"] | Method = "auto") -> Choice:
     """Fit a map to cases ordered oldest first. Only `auto` leaves out the cases from before a shift."""
-    if method not in CANDIDATES:
-        raise ValueError(f"The method must be one of {', '.join(CANDIDATES)}, not {method!r}.")
+    if method != "auto" and method not in FORCED:
+        raise ValueError(f"The method must be auto, isotonic or beta, not {method!r}.")
     scores, labels = checked(scores, labels)
     _require_both_classes(labels)
     total = len(scores)
-    window = steady_window(scores, labels, FEWEST_OF_A_CLASS) if method == "auto" else total
-    scores, labels = scores[-window:], labels[-window:]
+    if method == "auto":
+        window = steady_window(scores, labels, FEWEST_OF_A_CLASS)
+        scores, labels = scores[-window:], labels[-window:]
+        ranked = _best_first(scores, labels)
+    else:
+        ranked = [_fitted(method, FORCED[method], scores, labels)]
 
-    fits = CANDIDATES[method]
-    predictions = {name: out_of_fold(fit, scores, labels) for name, fit in fits.items()}
+    best = ranked[0]
     raw = _candidate("raw", scores, labels)
-    fitted = {name: _candidate(name, p, labels) for name, p in predictions.items()}
-    best = min(fitted, key=lambda name: fitted[name].brier)
-    beats_raw = fitted[best].brier < raw.brier
+    candidates = [_candidate(each.method, each.out_of_fold, labels) for each in ranked]
+    # On few labels, log loss tells a better map from raw more reliably than Brier loss does.
+    beats_raw = candidates[0].log_loss < raw.log_loss
     return Choice(
-        curve=fits[best](Tally.of(scores, labels)),
-        method=best,
+        curve=best.curve,
+        method=best.method,
         beats_raw=beats_raw,
-        window=window,
-        comparison=(raw, *fitted.values()),
-        out_of_fold=predictions[best],
-        reason=_reason(fitted[best], raw, beats_raw, total),
+        window=len(scores),
+        comparison=(raw, *candidates),
+        out_of_fold=best.out_of_fold,
+        reason=(
+            f"The {best.method} map{best.remark} {'beat' if beats_raw else 'did not beat'} the raw score, with an "
+            f"out-of-fold log loss of {candidates[0].log_loss:.4f} against {raw.log_loss:.4f} "
+            f"on {_which_cases(len(scores), total)}."
+        ),
     )
 
 
@@ -88,6 +100,32 @@ def out_of_fold(fit: Fit, scores: Floats, labels: Ints) -> Floats:
         held = folds == fold
         p[held] = fit(Tally.of(scores[~held], labels[~held]))(scores[held])
     return p
+
+
+def _best_first(scores: Floats, labels: Ints) -> list[_Fitted]:
+    """Beta, unless isotonic clearly explains some of what it misses; then as much of isotonic as helps.
+
+    Taking whichever has the lower loss would often take isotonic by luck on few labels, and on many would waste the
+    range in which a blend beats both.
+    """
+    beta = _fitted("beta", methods.beta, scores, labels)
+    isotonic = _fitted("isotonic", methods.padded_isotonic, scores, labels)
+    step = isotonic.out_of_fold - beta.out_of_fold
+    gains = step * (labels - beta.out_of_fold)
+    if gains.sum() <= STANDARD_ERRORS_FOR_ISOTONIC * np.linalg.norm(gains):
+        return [beta, isotonic]
+    share = min(round(float(gains.sum() / (step @ step)), 2), 1.0)
+    blended = _Fitted(
+        "isotonic",
+        methods.blend(beta.curve, isotonic.curve, share),
+        (1 - share) * beta.out_of_fold + share * isotonic.out_of_fold,
+        remark=f" (smoothed with {1 - share:.0%} of the beta map)" if share < 1 else "",
+    )
+    return [blended, beta]
+
+
+def _fitted(method: Method, fit: Fit, scores: Floats, labels: Ints) -> _Fitted:
+    return _Fitted(method, fit(Tally.of(scores, labels)), out_of_fold(fit, scores, labels))
 
 
 def _require_both_classes(labels: Ints) -> None:
@@ -104,11 +142,7 @@ def _candidate(name: str, p: Floats, labels: Ints) -> Candidate:
     return Candidate(name, len(p), float(losses.brier(p, labels).mean()), float(losses.log_loss(p, labels).mean()))
 
 
-def _reason(best: Candidate, raw: Candidate, beats_raw: bool, total: int) -> str:
-    cases = f"{total:,} cases"
-    if best.window < total:
-        cases = f"the newest {best.window:,} of {cases}, as the relation between score and label shifted before them"
-    return (
-        f"The {best.name} map {'beat' if beats_raw else 'did not beat'} the raw score, with an out-of-fold "
-        f"Brier loss of {best.brier:.4f} against {raw.brier:.4f} on {cases}."
-    )
+def _which_cases(window: int, total: int) -> str:
+    if window == total:
+        return f"{total:,} cases"
+    return f"the newest {window:,} of {total:,} cases (the relation between score and label shifted before them)"

@@ -97,7 +97,7 @@ def _proven_cuts(tally: Tally, target: float) -> list[int]:
     """
     passed, hits = np.cumsum(tally.cases[::-1]), np.cumsum(tally.positives[::-1])
     p_values = binom.sf(hits - 1, passed, target)
-    starts = np.searchsorted(passed, _starting_sizes(hits[-1], target))
+    starts = np.searchsorted(passed, _starting_sizes(min(float(hits[-1]) / target, passed[-1]), target))
     shares = np.bincount(np.minimum(starts, len(passed) - 1), minlength=len(passed)) * RISK / len(starts)
     proven, level = [], 0.0
     for from_top, (p_value, share) in enumerate(zip(p_values, shares, strict=True)):
@@ -109,11 +109,11 @@ def _proven_cuts(tally: Tally, target: float) -> list[int]:
     return proven[::-1]
 
 
-def _starting_sizes(positives: float, target: float) -> list[int]:
-    """Numbers of passing cases, doubling from the fewest that could prove the target to the most that could meet it."""
+def _starting_sizes(most: float, target: float) -> list[int]:
+    """Counts of cases, doubling from the fewest that could prove the target to the `most` that could meet it."""
     for starts in count(1):
         fewest = math.ceil(math.log(RISK / starts) / math.log(target))
-        if fewest * 2**starts > positives / target:
+        if fewest * 2**starts > most:
             break
     return [fewest * 2**doublings for doublings in range(starts)]
 
