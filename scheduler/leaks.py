@@ -126,7 +126,7 @@ def _sample(count: int, limit: int) -> list[int]:
 
 
 def _sample_by_label(labels: Sequence[str], limit: int) -> tuple[list[int], NDArray[np.bool_]]:
-    """Rows to learn from, favouring rare labels, and a column for each label that marks its rows. No rows if too few."""
+    """Rows to learn from, favouring rare labels, and a column for each label that marks its rows. Empty if too few."""
     rows_of: dict[str, list[int]] = {}
     for row in _sample(len(labels), _MAX_CASES):
         rows_of.setdefault(labels[row], []).append(row)

@@ -56,7 +56,7 @@ def _shingle_batch(texts: Sequence[str]) -> ShingleSets:
     padded = np.zeros(len(text), np.uint64)
     padded[np.arange(len(words.text)) + (np.cumsum(padding) - padding)[words.text]] = words.hashes
     starts = np.cumsum(lengths) - lengths
-    for wordless in np.flatnonzero(word_counts == 0):
+    for wordless in np.flatnonzero(word_counts == 0).tolist():
         padded[starts[wordless]] = _hash_verbatim(texts[wordless])
 
     count = len(padded) - SHINGLE_WORDS + 1

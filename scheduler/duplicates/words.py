@@ -62,7 +62,7 @@ def _hash_from(starts: NDArray[np.int64], codes: NDArray[np.uint32]) -> NDArray[
 
 @lru_cache(maxsize=4)
 def _powers(base: int, length: int) -> NDArray[np.uint64]:
-    return np.cumprod(np.full(length, base, np.uint64))
+    return np.cumprod(np.full(length, base, np.uint64), dtype=np.uint64)
 
 
 def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
