@@ -26,4 +26,4 @@ if __name__ == "__main__":
         asyncio.run(install(sys.argv[1], Path(sys.argv[2])))
     except Exception as error:  # rattler's errors share no narrower base
         # A mirror's or proxy's address may hold a token.
-        sys.exit(re.sub(r"https?://[^\s)]+", "conda-forge", " ".join(str(error).split())))
+        sys.exit(re.sub(r"https?://[^\s)]+", "conda-forge", " ".join(str(error).split())).rstrip("."))
