@@ -1,4 +1,4 @@
-"""Month names and AM/PM as translated help desks write them, put into English for the date parser."""
+"""Months, weekdays and AM/PM as translated help desks write them, put into English for the date parser."""
 
 import re
 import unicodedata
@@ -21,15 +21,18 @@ _HALVES_OF_DAY = {
 }
 _WORD = re.compile(r"(\d{1,2}[月월]|[^\W\d_]+)\.?")
 _DOTTED_HALF = re.compile(r"(?<![^\W\d])([ap])\. ?m\b\.?", re.IGNORECASE)
+_SPACED_MONTH = re.compile(r"([/-]) ([a-z]{3}) ([/-])")
 _HALF_BEFORE_CLOCK = re.compile(r"\b([ap]m) +(\d+:[\d:]+)")
 
 
 @cache
 def _translations() -> dict[str, str]:
-    from babel.dates import get_month_names
+    from babel.dates import get_day_names, get_month_names
 
     meanings: defaultdict[str, set[str]] = defaultdict(set)
     for language in _LANGUAGES.split():
+        for name in get_day_names("wide", locale=language).values():
+            meanings[name.casefold()].add("")
         for names in (
             get_month_names(width, context, language)
             for width in ("abbreviated", "wide")
@@ -37,8 +40,12 @@ def _translations() -> dict[str, str]:
         ):
             for month, name in names.items():
                 meanings[name.casefold().removeprefix("de ").rstrip(".")].add(_MONTHS[month - 1])
-    months = {word: meaning.pop() for word, meaning in meanings.items() if len(meaning) == 1}
-    return months | _EXTRA_WORDS | _HALVES_OF_DAY
+    unambiguous = {word: meaning.pop() for word, meaning in meanings.items() if len(meaning) == 1}
+    return unambiguous | _EXTRA_WORDS | _HALVES_OF_DAY
+
+
+def has_month_name(english: str) -> bool:
+    return any(month in english.lower() for month in _MONTHS)
 
 
 def in_english(text: str) -> str:
@@ -50,5 +57,5 @@ def in_english(text: str) -> str:
         return word[0] if english is None else f" {english} "
 
     text = _DOTTED_HALF.sub(r"\1m", unicodedata.normalize("NFKC", text))
-    text = re.sub(r" *([/-]) +| +(/)", r"\1\2", _WORD.sub(translate, text))
+    text = _SPACED_MONTH.sub(r"\1\2\3", _WORD.sub(translate, text))
     return _HALF_BEFORE_CLOCK.sub(r"\2 \1", text)

@@ -13,7 +13,7 @@ from backscore.files.header import HEAD_ROWS, body_rows, filled, find_header, kn
 from backscore.files.text import TextFile
 from worker.errors import UserError
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = (",", ";", "\t", "|", ", ", "; ")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:[\r\n]|$)', re.IGNORECASE)
 
 
@@ -32,10 +32,10 @@ class DelimitedGrid:
                 pass
             raise UserError(f"{text.name} is empty. Export the tickets again.")
 
-        def fit(separator: str) -> tuple[int, int, int]:
+        def fit(separator: str) -> tuple[int, int, int, int]:
             names = headers[separator][1]
             as_wide = sum(len(cells) == len(names) > 1 for _, cells in heads[separator])
-            return known_names(names, known), as_wide, filled(names)
+            return known_names(names, known), as_wide, filled(names), -sum(name.startswith(" ") for name in names)
 
         self._separator = max(headers, key=fit)
         self._header_line, self.header = headers[self._separator]
@@ -74,8 +74,7 @@ class DelimitedGrid:
         return head
 
     def _parse(self, separator: str) -> Iterator[NumberedRow]:
-        # Skipping a space after the separator lets a quote open there.
-        reader = csv.reader(self._lines(), delimiter=separator, strict=True, skipinitialspace=separator != " ")
+        reader = csv.reader(self._lines(), delimiter=separator[0], skipinitialspace=len(separator) > 1, strict=True)
         number = 1
         try:
             for cells in reader:
@@ -87,25 +86,32 @@ class DelimitedGrid:
 
     def _lines(self) -> Iterator[str]:
         def whole_lines() -> Iterator[list[str]]:
-            unfinished = ""
+            unfinished: list[str] = []
             for block in self._text.blocks():
                 lines = io.StringIO(block, newline="").readlines()
-                lines[0] = unfinished + lines[0]
-                unfinished = "" if block.endswith(("\n", "\r")) else lines.pop()
-                yield lines
-                if len(unfinished) > MAX_ROW_CHARS:
-                    yield [unfinished]
+                tail = None if block.endswith(("\n", "\r")) else lines.pop()
+                if lines:
+                    lines[0] = "".join([*unfinished, lines[0]])
+                    unfinished.clear()
+                    yield lines
+                if tail:
+                    unfinished.append(tail)
+                if sum(map(len, unfinished)) > MAX_ROW_CHARS:
+                    # The parser can say better what is wrong, if it is one cell.
+                    yield ["".join(unfinished)]
                     raise UserError(f"{self._text.name} has a line of over {MAX_ROW_CHARS:,} characters. Shorten it.")
             if unfinished:
-                yield [unfinished]
+                yield ["".join(unfinished)]
 
         return chain.from_iterable(whole_lines())
 
     def _broken(self, first_line: int, last_line: int, separator: str, fault: str) -> UserError:
         """The csv module does not say in which cell it stopped, so read the row again, leniently."""
-        row = "".join(islice(self._lines(), first_line - 1, last_line))
+        row = "".join(islice(self._lines(), first_line - 1, last_line))[: 3 * MAX_CELL_CHARS]
         csv.field_size_limit(len(row) + 1)
-        cells = next(csv.reader(io.StringIO(row, newline=""), delimiter=separator))
+        cells = next(
+            csv.reader(io.StringIO(row, newline=""), delimiter=separator[0], skipinitialspace=len(separator) > 1)
+        )
         csv.field_size_limit(MAX_CELL_CHARS)
         if "field limit" in fault:
             position = max(range(len(cells)), key=lambda i: len(cells[i]))

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 
-from backscore.files.names import BODY_NAMES, SUBJECT_NAMES, TIME_NAMES, VAGUE_TIME_NAMES, name_key
-from backscore.files.records import first_present, time_columns, usual_id_column
+from backscore.files.names import BODY_NAMES, SUBJECT_NAMES, name_key
+from backscore.files.records import time_columns, usual_id_column, usual_time_column
 from backscore.files.table import Table
 
 _SAMPLE_ROWS = 3000
@@ -60,11 +60,9 @@ def guess_columns(table: Table) -> Guess:
                 profile.add(text)
 
     id = usual_id_column(table)
-    times = time_columns(table)
-    time = first_present(table, TIME_NAMES)
-    if time is None and times == [first_present(table, VAGUE_TIME_NAMES)]:
-        time = times[0]
-    others = {column: profile for column, profile in profiles.items() if column not in (id, time, *times)}
+    time = usual_time_column(table)
+    taken = {id, time, *time_columns(table)}
+    others = {column: profile for column, profile in profiles.items() if column not in taken}
     texts = _intake_text(table, others, rows)
     categories = {
         column: [value for value, _ in profile.values.most_common()]

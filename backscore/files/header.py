@@ -1,5 +1,6 @@
 """Telling a report's table from the titles, blank rows and footers around it."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from statistics import median_high
 
@@ -8,6 +9,8 @@ from backscore.files.grid import NumberedRow
 from backscore.files.names import name_key
 
 HEAD_ROWS = 50
+_TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Summe", "Gesamt"})
+_ONLY_NUMBERS = re.compile(r"[\d.,\s]*")
 
 
 def known_names(cells: Sequence[str], known: Collection[str]) -> int:
@@ -32,7 +35,8 @@ def find_header(head: Sequence[NumberedRow], known: Collection[str]) -> Numbered
         cells = row[1]
         names = known_names(cells, known)
         # One known name is weak evidence: a title may be "Created: today", and a ticket's subject "Description".
-        return (names if names > 1 else 0, is_wide(cells), names > 0 or is_wordy(cells), names * (usual_width == 1))
+        named = names if names > 1 and is_wordy(cells) else 0
+        return named, is_wide(cells), names > 0 or is_wordy(cells), names * (usual_width == 1)
 
     return max(head, key=likeness)
 
@@ -40,24 +44,28 @@ def find_header(head: Sequence[NumberedRow], known: Collection[str]) -> Numbered
 def body_rows(rows: Iterable[NumberedRow], header: NumberedRow) -> Iterator[NumberedRow]:
     """The rows under the header, without blank ones, repeats of the header, and a footer.
 
-    A footer is what follows a blank row at the end of a wide table and fills only the first column.
+    A footer ends a wide table: a row of totals, or rows after a blank one that fill only the first column.
     """
     header_number, names = header
     may_have_footer = filled(names) > 2
-    after_blank = False
+    may_be_past_end = False
     footer: list[NumberedRow] = []
     for row in rows:
         number, cells = row
         if number <= header_number or cells == names:
             continue
         if not cells or (not cells[0].strip() and is_blank(cells)):
-            after_blank = may_have_footer
+            may_be_past_end = may_have_footer
             continue
-        if after_blank:
+        if cells[0] in _TOTALS and may_have_footer and _ONLY_NUMBERS.fullmatch("".join(cells[1:])):
+            footer.append(row)
+            may_be_past_end = True
+            continue
+        if may_be_past_end:
             if len(footer) < 10 and is_blank(cells[1:]):
                 footer.append(row)
                 continue
             yield from footer
             footer.clear()
-            after_blank = False
+            may_be_past_end = False
         yield row

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Generator, Iterator, Sequence
 from typing import Any
 
-from backscore.files.cells import MAX_CELL_CHARS, cell_text, listed, overlong, refusal, storable
+from backscore.files.cells import MAX_CELL_CHARS, cell_text, listed, overlong, refusal, shown, storable
 from backscore.files.grid import NumberedRow
 from backscore.files.json_cursor import JsonCursor
 from backscore.files.names import name_key
@@ -20,13 +20,26 @@ KeyPath = tuple[str, ...]
 
 def _flatten(row: dict[str, Any], into: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
     for key, value in row.items():
-        if type(value) is dict and depth < _MAX_DEPTH:
-            _flatten(value, into, f"{prefix}{key}.", depth + 1)
+        into[prefix + key] = value
+        if type(value) is dict:
+            if value.get("type") == "doc" and "content" in value:
+                into[prefix + key] = _document_text(value).strip()
+            elif depth < _MAX_DEPTH:
+                _flatten(value, into, f"{prefix}{key}.", depth + 1)
         elif key == "custom_fields" and _is_field_list(value):
             into.update((f"{prefix}{key}.{field['id']}", field["value"]) for field in value)
-        else:
-            into[prefix + key] = value
     return into
+
+
+def _document_text(node: object, depth: int = 0) -> str:
+    """The words of an Atlassian document, which is how Jira Cloud's API gives a description."""
+    if not isinstance(node, dict) or depth > 50:
+        return ""
+    if isinstance(children := node.get("content"), list):
+        return "".join(_document_text(child, depth + 1) for child in children).rstrip("\n") + "\n"
+    if isinstance(attributes := node.get("attrs"), dict):
+        node = attributes | node
+    return "\n" if node.get("type") == "hardBreak" else cell_text(node.get("text") or node.get("url"))
 
 
 def _is_field_list(value: object) -> bool:
@@ -35,10 +48,9 @@ def _is_field_list(value: object) -> bool:
 
 
 def _arrays(cursor: JsonCursor, path: KeyPath = ()) -> Iterator[KeyPath]:
-    """Stop before each element of each array in the next value. The caller must consume the element."""
+    """Stop before each array in the next value. The caller must consume the array."""
     if cursor.peek() == "[":
-        for _ in cursor.elements():
-            yield path
+        yield path
     elif cursor.peek() == "{" and len(path) < _MAX_DEPTH:
         for key in cursor.names():
             yield from _arrays(cursor, (*path, key))
@@ -51,11 +63,12 @@ class JsonGrid:
         self._text = text
         self._path = self._find_rows(known)
         # Any row may be the first to have a key, so only a whole pass can list the columns.
-        keys: dict[str, Any] = {}
+        keys: dict[str, None] = {}
         for _, row in self._objects():
-            keys.update(dict.fromkeys(row))
-            if len(keys) > _MAX_COLUMNS:
-                raise self._no_rows()
+            if not row.keys() <= keys.keys():
+                keys.update({key: None for key, value in row.items() if type(value) is not dict})
+                if len(keys) > _MAX_COLUMNS:
+                    raise self._no_rows()
         if not keys:
             raise self._no_rows()
         self._keys = list(keys)
@@ -77,14 +90,14 @@ class JsonGrid:
 
     def _no_rows(self) -> UserError:
         return UserError(
-            f"{self._text.name} holds no list of tickets. Export an array of objects, an object that has such an "
+            f"{self._text.name} holds no tickets. Export an array of objects, an object that has such an "
             'array under a key like "tickets", or one object a line.'
         )
 
     def _find_rows(self, known: Collection[str]) -> KeyPath | None:
         """The keys that lead to the rows in each top-level value, or None where each such value is itself a row."""
         cursor = JsonCursor(self._text)
-        if cursor.peek() == "[":
+        if cursor.peek() != "{":
             return ()
         names: defaultdict[KeyPath, set[str]] = defaultdict(set)
         own_names: set[str] = set()
@@ -94,12 +107,13 @@ class JsonGrid:
             for path in _arrays(cursor, (key,)):
                 if name_key(path[-1]) == _ROW_KEYS[0] and not own_names:
                     return path
-                if isinstance(element := cursor.value(), dict) and len(names[path]) < 100:
-                    names[path].update(map(name_key, element))
+                for _ in cursor.elements():
+                    if isinstance(element := cursor.value(), dict) and len(names[path]) < 100:
+                        names[path].update(map(name_key, element))
         paths = [path for path, keys in names.items() if keys]
         usual = [path for key in _ROW_KEYS for path in paths if name_key(path[-1]) == key]
         # A ticket has arrays of its own, such as comments. What gives a page away is that it has no ticket's fields.
-        if not paths or sum(name in known for name in own_names) > bool(usual):
+        if not paths or sum(name in known for name in own_names) > bool(usual) or (cursor.peek() and not usual):
             return None
         paths = usual[:1] or [path for path in paths if not names[path].isdisjoint(known)] or paths
         if len(paths) > 1:
@@ -128,11 +142,17 @@ class JsonGrid:
             if self._path is None:
                 yield
                 continue
-            if cursor.peek() != ("{" if self._path else "["):
-                problem = "follows the list of tickets but is not another such list. Remove it, or import it apart."
-                raise refusal(self._text.name, cursor.line(), None, cell_text(cursor.value()), problem)
+            line, has_rows = cursor.line(), False
             for path in _arrays(cursor):
-                if path == self._path:
-                    yield
-                else:
-                    cursor.value()
+                has_rows |= path == self._path
+                for _ in cursor.elements():
+                    if path == self._path:
+                        yield
+                    else:
+                        cursor.value()
+            if not has_rows:
+                where = f" under {shown('.'.join(self._path))}" if self._path else ""
+                raise UserError(
+                    f"{self._text.name}, row {line}: this JSON value has no list of tickets{where}. "
+                    "It may be an API's error message. Remove it, or export the file again."
+                )

@@ -35,7 +35,7 @@ TIME_NAMES = _keys("""
     data de criação, hora da criação, creato, creati, data di creazione, aangemaakt, gemaakt, utworzono, skapad,
     создано, дата создания, 作成日, 作成日時, 创建日期, 创建时间, 已创建, 생성일, 만듦
 """)
-# These may as well be the time of an update or a label, so they count only in a file with no other times.
+# These may as well be the time of an update or a label, so they count only beside a ticket's text and no other time.
 VAGUE_TIME_NAMES = _keys("time, date, timestamp, date time, datum, fecha")
 LABEL_TIME_NAMES = _keys("labeled at, labelled at, label time")
 SUBJECT_NAMES = _keys("""

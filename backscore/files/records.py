@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from backscore.files.cells import listed, refusal, shown
-from backscore.files.names import ID_NAMES, LABEL_TIME_NAMES, TIME_NAMES, VAGUE_TIME_NAMES
+from backscore.files.names import BODY_NAMES, ID_NAMES, LABEL_TIME_NAMES, SUBJECT_NAMES, TIME_NAMES, VAGUE_TIME_NAMES
 from backscore.files.table import Table
 from backscore.files.times import DateOrder, TimeReader, WrongOrder, evident_order, is_number
 from worker.errors import UserError
@@ -49,6 +49,15 @@ def usual_id_column(table: Table) -> str | None:
     return first_present(table, ("key", *ID_NAMES) if is_jira else ID_NAMES)
 
 
+def usual_time_column(table: Table) -> str | None:
+    if column := first_present(table, TIME_NAMES):
+        return column
+    vague = first_present(table, VAGUE_TIME_NAMES)
+    if vague and first_present(table, SUBJECT_NAMES + BODY_NAMES) and time_columns(table) == [vague]:
+        return vague
+    return None
+
+
 def time_columns(table: Table) -> list[str]:
     """The columns whose first values are nearly all times."""
     reader = TimeReader(ZoneInfo("UTC"), lambda: "dmy")
@@ -75,10 +84,8 @@ def time_columns(table: Table) -> list[str]:
 def detect_layout(table: Table, id: str | None, time: str | None, label_time: str | None) -> Layout:
     """The named columns, or else the usual ones. "none" for a time means that the file has no such time."""
 
-    def choose(named: str | None, flag: str, usual: Sequence[str]) -> str | None:
-        if named is None:
-            return first_present(table, usual)
-        return None if named.lower() == NO_COLUMN else table.require(named, flag)
+    def named(column: str, flag: str) -> str | None:
+        return None if column.lower() == NO_COLUMN else table.require(column, flag)
 
     id_column = usual_id_column(table) if id is None else table.require(id, "--id")
     if id_column is None:
@@ -86,13 +93,13 @@ def detect_layout(table: Table, id: str | None, time: str | None, label_time: st
             f"{table.name} has no column that is known to hold ticket ids. "
             f"Name it with --id COL. The columns are {listed(table.columns)}."
         )
-    label_time_column = choose(label_time, "--label-time", LABEL_TIME_NAMES)
-    time_column = choose(time, "--time", TIME_NAMES)
+    label_time_column = (
+        first_present(table, LABEL_TIME_NAMES) if label_time is None else named(label_time, "--label-time")
+    )
+    time_column = usual_time_column(table) if time is None else named(time, "--time")
     if time is None and time_column is None:
         candidates = [column for column in time_columns(table) if column not in (id_column, label_time_column)]
-        if candidates == [first_present(table, VAGUE_TIME_NAMES)]:
-            time_column = candidates[0]
-        elif candidates:
+        if candidates:
             raise UserError(
                 f"{table.name} has times in {listed(candidates)}, but no column that is known to say when a ticket "
                 f"was created. Name it with --time COL, or pass --time {NO_COLUMN} if there is none."
@@ -165,10 +172,7 @@ def read_records(
         # The first test only spares ordinary ids the cost of the second.
         if (not id or "+" in id or "\n" in id or len(id) > MAX_ID_CHARS) and (problem := _id_problem(id)):
             raise refusal(table.name, row, layout.id, id, problem)
-        yield Record(
-            row,
-            id,
-            times.read(row, cells[1]) if times else None,
-            label_times.read(row, cells[first_value - 1]) if label_times else None,
-            cells[first_value:],
-        )
+        time = times.read(row, cells[1]) if times else None
+        label_time = label_times.read(row, cells[first_value - 1]) if label_times else None
+        # Record() would add a Python call to every row.
+        yield tuple.__new__(Record, (row, id, time, label_time, cells[first_value:]))

@@ -17,8 +17,8 @@ from backscore.files.text import TextFile
 from worker.errors import UserError
 
 _NULLS = frozenset({"null", "NULL"})
-_JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_JSON_START = re.compile(r'(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     b"%PDF": "a PDF",
@@ -79,6 +79,12 @@ class Table:
         return self._grid.fraction_read
 
 
+def _is_json(path: Path, text: TextFile) -> bool:
+    opening = next(text.blocks(), "").lstrip()
+    has_suffix = path.name.lower().removesuffix(".gz").endswith(_JSON_SUFFIXES)
+    return bool(opening and (has_suffix or _JSON_START.match(opening)))
+
+
 @contextmanager
 def open_table(path: Path, expected: Collection[str] = ()) -> Iterator[Table]:
     """Open an export; "-" is standard input. The `expected` column names help to find the header."""
@@ -97,8 +103,5 @@ def open_table(path: Path, expected: Collection[str] = ()) -> Iterator[Table]:
             grid = WorkbookGrid(cleanup.enter_context(plain.open("rb")), name, known)
         else:
             text = TextFile(plain, name)
-            opening = next(text.blocks(), "").lstrip()
-            named_json = opening.startswith(("{", "[")) and _JSON_SUFFIXES.intersection(path.suffixes)
-            is_json = named_json or _JSON_START.match(opening)
-            grid = JsonGrid(text, known) if is_json else DelimitedGrid(text, known)
+            grid = JsonGrid(text, known) if _is_json(path, text) else DelimitedGrid(text, known)
         yield Table(name, grid)

@@ -15,9 +15,13 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _BLOCK = 1 << 16
 _SAMPLE_BYTES = 1 << 16
 _PIECE = 256
-# A noncharacter, which no real text holds. It marks a bad byte until the line that holds it is known.
-_UNDECODABLE = "\ufdd0"
-_UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3\xd0\xd1][\x80-\xbf]|[\xe2-\xe9\xed\xf0][\x80-\xbf]{2}")
+# Decoding never gives a surrogate, so one can mark a bad byte until the line that holds it is known.
+_UNDECODABLE = "\udc80"
+_NOT_WESTERN = re.compile(
+    rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|\xf0\x9f|\xed[\xa0-\xbf][\x80-\xbf]"  # UTF-8 accents, quotes, emoji, surrogates
+    rb"|(?:[\x82\x83\xd0\xd1\xe3-\xec][\x80-\xbf]{1,2}){3}"  # Cyrillic or CJK, at several bytes a letter
+    rb"|([\xc0-\xff])(?!\1)[\xc0-\xff](?!\1)[\xc0-\xff]{3}"  # a word with no Latin letter, in another code page
+)
 
 
 def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
@@ -32,14 +36,18 @@ codecs.register_error("backscore", _mark_undecodable)
 
 
 def _telling_bytes(path: Path) -> bytes:
-    """The file's start and its first pieces that are not ASCII, which may lie a million rows down."""
+    """What the detector is shown: the file's start, and the first pieces that are not ASCII, however far down."""
     with path.open("rb") as file:
         sample = bytearray(file.read(16 * _PIECE))
+        if 0 in sample[:8]:
+            # A header tells UTF-16 apart, while a lone surrogate further down would rule it out.
+            return bytes(sample[:24])
         while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK)):
             if not block.isascii():
                 pieces = (block[start : start + _PIECE] for start in range(0, len(block), _PIECE))
                 sample += b"".join(piece for piece in pieces if not piece.isascii())
-    return bytes(sample)
+    # A control character in a ticket would pass for UTF-16 or for binary data.
+    return re.sub(rb"[\x00-\x1f]", b" ", sample)
 
 
 def line_count(text: str) -> int:
@@ -54,9 +62,9 @@ class TextFile:
         self._path = path
         sample = _telling_bytes(path)
         detected = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-        # One bad byte makes UTF-8 look like Windows-1252. Refusing that byte beats garbling every other accent.
-        damaged_utf8 = detected == "cp1252" and _UTF8_SEQUENCE.search(sample)
-        self._encoding = "utf-8" if detected is None or damaged_utf8 else detected
+        # Nearly any bytes pass for Windows-1252, even UTF-8 with one bad byte. Refusing them beats garbling the text.
+        is_doubtful = detected == "cp1252" and _NOT_WESTERN.search(sample)
+        self._encoding = "utf-8" if detected is None or is_doubtful else detected
 
     def blocks(self) -> Generator[str]:
         """A fresh pass over the text. Line ends are kept as they are, and never split between blocks."""
@@ -74,7 +82,7 @@ class TextFile:
                         None,
                         block[max(0, bad - 30) : bad].rpartition("\n")[2] + REPLACEMENT,
                         f"has bytes that are not {self._encoding} text: the file mixes encodings, is cut off, "
-                        "or is not text. Export it again as UTF-8.",
+                        "or is in an old code page. Export it again as UTF-8.",
                     )
                 self.fraction_read = raw.tell() / size
                 # Exports that were joined end to end have a byte-order mark before each header.

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from backscore.files.date_words import in_english
+from backscore.files.date_words import has_month_name, in_english
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -69,7 +69,7 @@ class TimeReader:
     def read(self, text: str) -> datetime | None:
         """An aware time, or None for a blank. Raises ValueError for anything else."""
         # Without the check for a dash, some epoch times would pass for compact ISO dates.
-        if "1971" < text < "2100" and text[4:5] == "-" == text[7:8]:
+        if len(text) > 9 and "1971" < text < "2100" and text[4] == "-":
             try:
                 time = datetime.fromisoformat(text)
             except ValueError:
@@ -107,7 +107,11 @@ class TimeReader:
             raise ValueError(text)
         # dateutil reads "GMT+2" as two hours behind.
         text = in_english(_NAMED_OFFSET.sub("", text))
-        first, second = _day_and_month(text) or (0, 0)
+        day_and_month = _day_and_month(text)
+        if not (day_and_month or _YEAR_FIRST.match(text) or has_month_name(text)):
+            # The parser would guess which number is which.
+            raise ValueError(text)
+        first, second = day_and_month or (0, 0)
         day_first = False
         if first != second:
             order = self._order()

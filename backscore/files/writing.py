@@ -1,6 +1,7 @@
 """Writing rows as CSV, JSON Lines or XLSX."""
 
 import csv
+import io
 import secrets
 import shutil
 import sys
@@ -25,6 +26,8 @@ def write_rows(
     `choices` gives columns of a workbook their drop-down lists.
     """
     if target is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
         return _write_csv(sys.stdout, header, rows)
     suffix = target.suffix.lower()
     if suffix not in ("", ".csv", ".jsonl", ".xlsx"):
@@ -66,7 +69,7 @@ def _write_csv(file: TextIO, header: Sequence[str], rows: Rows) -> int:
     def cell(value: object) -> object:
         if isinstance(value, str):
             return guard_formula(storable(value))
-        return value if type(value) in (int, float) else storable(cell_text(value))
+        return value if type(value) in (int, float) and value == value else storable(cell_text(value))
 
     writer = csv.writer(file)
     writer.writerow(map(cell, header))
