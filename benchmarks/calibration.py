@@ -125,17 +125,23 @@ def curves(rng):
 def shift(rng):
     sizes = (100, 300, 1000, 3000)
     print_header("After 5,000 labels", *(f"{size:,} more: everything, auto" for size in sizes))
-    for before, after in (("inflated", "calibrated"), ("calibrated", "inflated"), ("underconfident", "overconfident")):
+    shifts = {
+        "inflated to calibrated": (CURVES["inflated"], CURVES["calibrated"]),
+        "calibrated to inflated": (CURVES["calibrated"], CURVES["inflated"]),
+        "underconfident to overconfident": (CURVES["underconfident"], CURVES["overconfident"]),
+        "inflated, log odds rise by 0.5": (CURVES["inflated"], lambda s: expit(log_odds(s) - 2)),
+    }
+    for name, (before, after) in shifts.items():
         cells = []
         for size in sizes:
             rows = []
             for _ in range(20):
-                old, new = draw(rng, CURVES[before], 5000), draw(rng, CURVES[after], size)
+                old, new = draw(rng, before, 5000), draw(rng, after, size)
                 cases = np.append(old[0], new[0]), np.append(old[1], new[1])
                 everything, auto = methods.beta(Tally.of(*cases)), served(choose(*cases))
-                rows.append([excess(everything, CURVES[after]), excess(auto, CURVES[after])])
+                rows.append([excess(everything, after), excess(auto, after)])
             cells.append("{:.4f}, {:.4f}".format(*np.mean(rows, axis=0)))
-        print_row(f"{before} to {after}", *cells)
+        print_row(name, *cells)
     windows = [
         steady_window(*draw(rng, truth, size), FEWEST_OF_A_CLASS) < size
         for truth in CURVES.values()

@@ -1,6 +1,6 @@
 """How often a promised precision fails on new cases, and how much recall the caution costs.
 
-OMP_NUM_THREADS=1 python -m benchmarks.thresholds [--draws N] [--seed N]
+OMP_NUM_THREADS=1 python -m benchmarks.thresholds [--truth NAME] [--draws N] [--seed N]
 """
 
 import argparse
@@ -49,13 +49,15 @@ def broken_and_recall(passing, truth, target):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--truth", choices=SITUATIONS)
     parser.add_argument("--draws", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
     ways = ("Raw", "Isotonic", "Uncorrected")
     print_header("Truth", "Target", "Labels", *(f"{way}: broken, recall" for way in ways), "Best recall")
-    for name, (curve, target) in SITUATIONS.items():
+    for name in [arguments.truth] if arguments.truth else SITUATIONS:
+        curve, target = SITUATIONS[name]
         truth = curve(POPULATION)
         hits = from_each_score_up(truth)
         best = hits[hits >= target * np.arange(len(hits), 0, -1)].max(initial=0) / truth.sum()
