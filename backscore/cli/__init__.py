@@ -1,0 +1,1 @@
+"""The `backscore` command. Commands import their work when they run, which keeps `--help` quick."""

@@ -1,0 +1,211 @@
+"""refit, release, thresholds and report."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from backscore.cli.options import AsJson, Question, database_of, group
+from backscore.cli.output import counted, say, say_json, say_table, share
+from worker.errors import UserError
+
+if TYPE_CHECKING:
+    from scheduler.calibration.evidence import Evidence
+    from scheduler.calibration.thresholds import Threshold
+    from scheduler.maps.release import Release
+
+app = group()
+
+SYNTHETIC = "These figures are synthetic: the scores did not come from Ardana."
+
+
+@app.command()
+def refit(
+    context: typer.Context,
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
+) -> None:
+    """Fit a map now, however few labels are new.
+
+    \b
+    Example: backscore refit refund
+    """
+    from backscore.operating.status import await_identity_checks
+    from scheduler.refitting.checks import refit_now
+    from worker.contracts import chosen_contracts
+
+    database = database_of(context)
+    with database.connect() as sql:
+        contracts = chosen_contracts(sql, question)
+    await_identity_checks(database)
+    for name in (contract.terms.question for contract in contracts):
+        attempt = refit_now(database, name)
+        if attempt.outcome == "error":
+            raise UserError(f"The refit of {name} failed: {attempt.reason}. No map was written.")
+        say(f"{attempt.map_id or name}: {attempt.outcome}. {attempt.reason}")
+
+
+@app.command()
+def release(context: typer.Context, question: Question = None, as_json: AsJson = False) -> None:
+    """Test the map in use on the locked cases. They are opened by it, and can never test another map.
+
+    \b
+    Example: backscore release refund
+    """
+    from backscore.operating.status import await_identity_checks
+    from scheduler.maps.release import release
+
+    database = database_of(context)
+    await_identity_checks(database)
+    result, is_new = release(database, question)
+    if as_json:
+        return say_json(result)
+    if not is_new:
+        say(f"{result.map_id} was released before. This is the stored result.")
+    return show_release(result)
+
+
+def show_release(result: "Release") -> None:
+    say(f"{result.map_id} on {result.test_count:,} distinct holdout cases, {result.test_positives:,} of them positive:")
+    _show_losses(result)
+    say(
+        f"The map ties {counted(result.ties_introduced, 'case')} that the raw score told apart. "
+        f"{counted(result.outside_fitted_range, 'case')} fell outside the fitted range."
+    )
+    for name, bins in (("raw", result.raw_reliability), ("mapped", result.mapped_reliability)):
+        say("")
+        say_table(
+            [f"{name} p", "cases", "mean p", "observed", "95% interval"],
+            [
+                (
+                    f"{b.low:.1f} to {b.high:.1f}",
+                    b.count,
+                    b.mean_p,
+                    b.observed,
+                    _between(b.observed_low, b.observed_high),
+                )
+                for b in bins
+            ],
+        )
+    if (repeats := result.with_repeats).test_count > result.test_count:
+        say(
+            "",
+            f"With repeats, as a dashboard sums them ({repeats.test_count:,} cases; these intervals are too narrow):",
+        )
+        _show_losses(repeats)
+    if choices := result.choices:
+        say(
+            "",
+            f"The picks: accuracy {choices.accuracy:.4f}, macro F1 {choices.macro_f1:.4f}. Numbered columns are what was picked.",
+        )
+        say_table(
+            ["true option", "cases", "precision", "recall", *(str(n) for n in range(1, len(result.options) + 1))],
+            [
+                (f"({number}) {each.option}", each.support, each.precision, each.recall, *picks)
+                for number, (each, picks) in enumerate(zip(choices.per_option, choices.confusion, strict=True), 1)
+            ],
+        )
+    say("", *result.caveats(), *[SYNTHETIC] * result.synthetic, f"Verdict: {result.verdict}. {result.summary()}")
+
+
+def _show_losses(e: "Evidence") -> None:
+    losses = (
+        ("Brier", e.raw_brier, e.mapped_brier, e.brier_difference),
+        ("log loss", e.raw_log_loss, e.mapped_log_loss, e.log_loss_difference),
+    )
+    say_table(
+        ["", "raw", "mapped", "difference", "95% interval"],
+        [
+            *(
+                (name, raw, mapped, f"{d.estimate:+.4f}", f"{d.low:+.4f} to {d.high:+.4f}")
+                for name, raw, mapped, d in losses
+            ),
+            ("calibration error", e.raw_calibration_error, e.mapped_calibration_error, "", ""),
+            ("ROC AUC", e.raw_auc, e.mapped_auc, "", ""),
+        ],
+    )
+
+
+def _between(low: float | None, high: float | None) -> str:
+    return "-" if low is None else f"{share(low)} to {share(high)}"
+
+
+@app.command()
+def thresholds(
+    context: typer.Context,
+    question: Question = None,
+    precision: Annotated[
+        float | None, typer.Option(help="Find the lowest threshold that is sure to reach this.")
+    ] = None,
+    cost_fp: Annotated[float | None, typer.Option(help="The cost of acting on a case that is negative.")] = None,
+    cost_fn: Annotated[float | None, typer.Option(help="The cost of missing a case that is positive.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what acting on p >= threshold would catch and cost. It changes no map.
+
+    \b
+    Example: backscore thresholds refund --precision 0.95
+    """
+    from scheduler.calibration.thresholds import cheapest, for_precision, table
+    from scheduler.maps.figures import threshold_basis
+    from worker.contracts import present_contract
+
+    if precision is not None and not 0 < precision <= 1:
+        raise UserError("--precision is a share, above 0 and at most 1. Write 95% as 0.95.")
+    costs = [cost for cost in (cost_fp, cost_fn) if cost is not None]
+    if costs and (precision or len(costs) < 2 or not all(0 < cost < math.inf for cost in costs)):
+        raise UserError("Give both --cost-fp and --cost-fn, each above 0, and without --precision.")
+    with database_of(context).connect() as sql:
+        basis = threshold_basis(sql, present_contract(sql, question).terms.question)
+
+    rows: list[Threshold]
+    if precision:
+        found = for_precision(basis.raw.p, basis.raw.labels, precision, basis.curve)
+        rows = [found] if found else []
+        conclusion = (
+            f"The labels cannot show a precision of {precision:g} at any threshold. Label more, or ask for less."
+        )
+        if found:
+            conclusion = f"Act on p >= {found.threshold}: with 95% confidence, its precision is at least {precision:g}."
+    elif costs:
+        best, cost = cheapest(basis.served.p, basis.served.labels, *costs)
+        action = "Never act" if best.threshold > 1 else f"Act on p >= {best.threshold}"
+        rows, conclusion = [best], f"{action}: that is the cheapest, at about {cost:.4g} a case."
+    else:
+        rows, conclusion = list(table(basis.served.p, basis.served.labels)), "Each interval holds for its row alone."
+    if as_json:
+        return say_json({"map_id": basis.map_id, "synthetic": basis.synthetic, "thresholds": rows})
+    say(f"For {basis.map_id or 'the raw score'}, on {len(basis.raw.p):,} distinct labelled cases before the cutoff:")
+    if rows:
+        say_table(
+            ["p >=", "pass", "precision", "interval", "recall", "interval"],
+            [
+                (
+                    f"{t.threshold}",
+                    share(t.share),
+                    share(t.precision),
+                    _between(t.precision_low, t.precision_high),
+                    share(t.recall),
+                    _between(t.recall_low, t.recall_high),
+                )
+                for t in rows
+            ],
+        )
+    return say(*[SYNTHETIC] * basis.synthetic, conclusion)
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("backscore-report.html"),
+) -> None:
+    """Write one self-contained HTML page for someone who will not open a terminal.
+
+    \b
+    Example: backscore report -o report.html
+    """
+    from backscore.report.page import write_report
+
+    write_report(database_of(context), question, output)
+    say(f"Wrote {output}.")

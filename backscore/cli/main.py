@@ -1,0 +1,80 @@
+"""The command tree, and the one place where an error becomes a message."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import worker
+from backscore.cli import calibrating, cases, database, maps, running, starting, trying
+from backscore.cli.options import DEFAULT_CONFIG, group
+
+app = group(
+    "Scores a ticket backlog with a local Ardana server, and calibrates the scores on your own labels.\n\n"
+    "\b\nExample:\n  backscore init tickets.csv\n  backscore import tickets.csv --label refund=reason\n"
+    "  backscore run --until-idle"
+)
+for module in (starting, trying, cases, running, calibrating):
+    app.add_typer(module.app)
+app.add_typer(cases.labels, name="labels")
+app.add_typer(maps.app, name="maps")
+app.add_typer(database.app, name="db")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"backscore {worker.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    config: Annotated[
+        Path, typer.Option(help="The settings file. It may come after the command too.")
+    ] = DEFAULT_CONFIG,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Taken out first, so that it works in any position without every command declaring it.
+    early = argparse.ArgumentParser(prog="backscore", add_help=False, allow_abbrev=False)
+    early.add_argument("--config", type=Path, default=DEFAULT_CONFIG)
+    found, rest = early.parse_known_args(arguments)
+    try:
+        app(rest, prog_name="backscore", obj=found.config)
+    except Exception as error:
+        from backscore.cli.output import complain
+
+        if os.environ.get("BACKSCORE_DEBUG"):
+            raise
+        complain(f"Error: {_explain(error)}")
+        sys.exit(1)
+
+
+def _explain(error: Exception) -> str:
+    from psycopg import OperationalError, errors
+
+    from worker.database import DATABASE_ERRORS, describe_error, driver_error
+    from worker.errors import UserError
+    from worker.logs import describe_failure
+
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}. Check the path." if error.filename else str(error)
+    if not isinstance(error, DATABASE_ERRORS):
+        return f"{describe_failure(error)}. This is a bug in Backscore; BACKSCORE_DEBUG=1 shows the details."
+    said = describe_error(error)
+    match driver_error(error):
+        case errors.LockNotAvailable() | errors.DeadlockDetected():
+            return "Another session holds a lock that this needs, so nothing was changed. Try again when it has ended."
+        case errors.InsufficientPrivilege():
+            return f"Postgres refuses: {said}. Connect as the database's owner."
+        case OperationalError(sqlstate=None) | errors.AdminShutdown():
+            return f"Cannot reach Postgres: {said}. Start it, or correct BACKSCORE_DATABASE_URL."
+    return f"Postgres refuses: {said}"

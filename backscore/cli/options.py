@@ -1,0 +1,52 @@
+"""What several commands declare alike."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from worker.errors import UserError
+
+if TYPE_CHECKING:
+    from backscore.setup.project import Project
+    from worker.database import Database
+
+DEFAULT_CONFIG = Path("backscore.toml")
+
+Question = Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="Needed only when there are several.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+IdColumn = Annotated[str | None, typer.Option("--id", metavar="COL", help="The column of ticket ids.")]
+TimeColumn = Annotated[str | None, typer.Option("--time", metavar="COL", help="The column of creation times, or none.")]
+LabelColumns = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="QUESTION=COL", help="A column of labels. One named as a question needs no flag."),
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2026, when the column cannot settle it.")
+]
+
+
+def group(description: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def project_of(context: typer.Context) -> "Project":
+    from backscore.setup.project import Project
+
+    return Project(context.obj)
+
+
+def database_of(context: typer.Context) -> "Database":
+    return project_of(context).ready_database()
+
+
+def label_columns(given: list[str] | None) -> dict[str, str]:
+    if bad := next((each for each in given or () if "=" not in each), None):
+        raise UserError(f"--label needs the question and the column, as in --label refund={bad}.")
+    return dict(each.split("=", 1) for each in given or ())

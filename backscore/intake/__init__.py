@@ -1,0 +1,1 @@
+"""Cases and labels on their way in, and the checks before model time is spent on them."""

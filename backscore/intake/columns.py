@@ -1,0 +1,77 @@
+"""Which of a file's columns are what."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from backscore.files.records import NO_COLUMN, Layout, Record, detect_layout, read_records
+from backscore.files.table import Table, open_table
+from backscore.files.times import DateOrder
+from worker.contracts import pick_question
+from worker.errors import UserError
+from worker.settings import Settings
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    path: Path
+    id: str | None = None
+    time: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)  # the column of each question
+    label_time: str | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Export:
+    """An open file, with the column of each field, attribute and question. Without fields it only brings labels."""
+
+    table: Table
+    layout: Layout
+    fields: dict[str, str]
+    attributes: dict[str, str]
+    labels: dict[str, str]
+    zone: ZoneInfo
+    date_order: DateOrder | None
+
+    def records(self, columns: list[str]) -> Iterator[Record]:
+        return read_records(self.table, self.layout, columns, self.zone, self.date_order)
+
+    def describe(self) -> str:
+        used = {"id": self.layout.id, "time": self.layout.time, **self.fields, **self.attributes}
+        used |= {f"{question} label": column for question, column in self.labels.items()}
+        used["label time"] = self.layout.label_time
+        return "Columns: " + ", ".join(f"{role} from {column!r}" for role, column in used.items() if column) + "."
+
+
+@contextmanager
+def open_export(options: FileOptions, settings: Settings) -> Iterator[Export]:
+    named = [options.id, options.time, *options.labels.values(), *settings.fields, *settings.questions]
+    with open_table(options.path, [name for name in named if name]) as table:
+        labels = _label_columns(table, options, settings)
+        fields, attributes = {}, {}
+        if not labels or any(map(table.find, settings.fields)):
+            fields = {name: table.require(name, "`fields` in the settings") for name in settings.fields}
+            attributes = {
+                name: table.require(name, "`attributes` in the settings") for name in settings.cases.attributes
+            }
+        label_time = options.label_time if labels else options.label_time or NO_COLUMN
+        layout = detect_layout(table, options.id, options.time if fields else NO_COLUMN, label_time)
+        yield Export(table, layout, fields, attributes, labels, ZoneInfo(settings.cases.timezone), options.date_order)
+
+
+def _label_columns(table: Table, options: FileOptions, settings: Settings) -> dict[str, str]:
+    """Those named by --label, and any that bears a question's name."""
+    kept = {table.find(name) for name in (*settings.fields, *settings.cases.attributes)}
+    labels = {name: column for name in settings.questions if (column := table.find(name)) and column not in kept}
+    for question, column in options.labels.items():
+        labels[pick_question(question, list(settings.questions))] = table.require(column, f"--label {question}")
+    for question, column in labels.items():
+        if column in map(table.find, settings.questions[question].fields):
+            raise UserError(
+                f"{column!r} is both a field and the label of {question}, so the model would be handed the answer. "
+                "Take it out of `fields`."
+            )
+    return labels

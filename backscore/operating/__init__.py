@@ -1,0 +1,1 @@
+"""Running the processes, and seeing how they do."""

@@ -1,0 +1,1 @@
+"""From a settings file to a database that workers can run on."""

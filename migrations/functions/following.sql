@@ -1,0 +1,65 @@
+-- Storing the rows that were copied out of a followed table.
+
+-- Returns how many rows it dealt with. It does nothing once `apply` has changed what is read.
+create or replace function store_source_changes(the_basis text, size integer) returns integer language plpgsql as $$
+declare
+    batch source_change[];
+    live source_change[];
+    q record;
+    the_source text := (select 'table ' || (settings -> 'source' ->> 'table') from installation);
+begin
+    perform from source_state where basis = the_basis for no key update;
+    if not found then
+        return 0;
+    end if;
+    with taken as (
+        delete from source_change c
+        where position = any (array(select position from source_change order by position desc limit size))
+        returning c
+    )
+    select array_agg(c) into batch from taken;
+    if batch is null then
+        return 0;
+    end if;
+
+    live := array(select c from unnest(batch) c where not c.deleted);
+    perform put_cases(array(
+        select (case_id, fields, case when created_at between '1900-01-01Z' and '9000-01-01Z' then created_at end,
+                attributes)::incoming_case
+        from unnest(live)
+    ), live => false);
+
+    for q in
+        select question.key, name, spellings, label_set from question join contract c on c.key = contract_key
+        where active and batch[1].labels ? name
+    loop
+        perform put_labels(q.key, array(
+            select (case_id, truth, null)::incoming_label
+            from unnest(live), read_label(q.spellings, labels ->> q.name) truth
+            where truth <> ''
+        ), the_source);
+        -- A cell that was cleared takes back what this table said, and leaves other sources' labels alone.
+        update label_event set retracted_at = now()
+        where case_key = any (array(
+            select t.key from unnest(live) c join ticket t on t.case_id = c.case_id collate "C"
+            where read_label(q.spellings, c.labels ->> q.name) is null
+        )) and label_set = q.label_set and source = the_source and retracted_at is null;
+        update source_state
+        set skipped = format('The label %L of case %L is no spelling that %s knows, so it was passed over. Add it to `labels`.',
+                             left(odd.spelled, 40), left(odd.case_id, 40), q.name)
+        from (
+            select case_id, labels ->> q.name from unnest(live) where read_label(q.spellings, labels ->> q.name) = '' limit 1
+        ) odd (case_id, spelled);
+    end loop;
+
+    insert into source_mark
+    select id_hash(case_id), row_hash from unnest(batch)
+    on conflict (id_hash) do update set row_hash = excluded.row_hash;
+
+    -- Last, because it holds up scoring until this commits. Without a tombstone, so that a restored row comes back.
+    perform erase_cases(array_agg(c.case_id))
+    from unnest(batch) c join ticket t on t.case_id = c.case_id collate "C"
+    where c.deleted
+    having count(*) > 0;
+    return cardinality(batch);
+end $$;

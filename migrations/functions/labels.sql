@@ -1,0 +1,90 @@
+-- How labels come in. `label`, `import` and following a table all end in put_labels.
+
+-- Gives yes, no or an option's name; null for a blank; and the empty string for a spelling that means nothing.
+create or replace function read_label(spellings jsonb, spelled text) returns text language sql immutable parallel safe
+return coalesce(
+    spellings -> 'known' ->> trimmed(spelled),
+    spellings -> 'known' ->> lower(trimmed(coalesce(spelled, '')) collate "C"),
+    case when trimmed(spelled) <> '' then coalesce(spellings ->> 'otherwise', '') end
+);
+
+-- Returns how many labels were recorded. A file or a table repeats all that it knows on each reading, so its label is
+-- news only when it differs from what that source said last. A call to `label` is news when it differs from the
+-- label that counts.
+create or replace function put_labels(
+    the_question integer, labels incoming_label[], the_source text, the_import integer default null
+) returns integer language plpgsql as $$
+declare
+    c contract;
+    news bigint[];
+    unscored ticket[];
+begin
+    select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
+    with known as materialized (
+        select t.key, l.value, l.labeled_at
+        from unnest(labels) l
+        join ticket t on t.case_id = l.case_id collate "C"
+        left join lateral (
+            select e.value, e.labeled_at from label_event e
+            where (e.case_key, e.label_set) = (t.key, c.label_set) and e.retracted_at is null
+              and (the_source = 'sql' or e.source = the_source)
+            order by case when the_source = 'sql' then coalesce(e.labeled_at, e.recorded_at) end desc, e.id desc
+            limit 1
+        ) last on true
+        where l.value is distinct from last.value or l.labeled_at <> coalesce(last.labeled_at, '-infinity')
+        for key share of t  -- against a `forget` at the same moment
+    ), recorded as (
+        insert into label_event (case_key, label_set, value, labeled_at, source, import_number)
+        select key, c.label_set, value, labeled_at, the_source, the_import from known
+        returning case_key, value
+    )
+    select array_agg(case_key) into news from recorded;
+
+    unscored := array(
+        select t from unnest(news) news (key)
+        join ticket t using (key)
+        cross join settled(t.key, the_question, c.key, t.first_revision) s
+        where not s.settled
+    );
+    if cardinality(unscored) > 0 then
+        delete from queue where ctid = any (array(
+            select twin.ctid from unnest(unscored) t
+            cross join lateral (
+                select ctid from queue w
+                where (w.question_key, w.lane, w.created_at, w.case_key) = (the_question, 2, t.created_at, t.key)
+                for update skip locked
+            ) twin
+        ));
+        insert into queue (case_key, created_at, question_key, lane, edited)
+        select key, created_at, the_question, 1, revision > 1 from unnest(unscored);
+    end if;
+    return coalesce(cardinality(news), 0);
+end $$;
+
+create or replace function label(case_id text, question text, value text, labeled_at timestamptz default null)
+returns void language plpgsql security definer as $$
+declare
+    q record;
+    truth text;
+begin
+    select key, spellings into q from backscore.question where name = label.question and active;
+    if not found then
+        raise exception 'backscore.label: there is no question %. See backscore.progress for their names.',
+            quote_nullable(question) using errcode = 'invalid_parameter_value';
+    end if;
+    truth := case when value is not null then read_label(q.spellings, value) end;
+    if value is not null and coalesce(truth, '') = '' then
+        raise exception 'backscore.label: % is no label for %. Use one of %, or null to withdraw the label.',
+            quote_literal(left(value, 60)), question, q.spellings ->> 'hint' using errcode = 'invalid_parameter_value';
+    end if;
+    if labeled_at not between '1900-01-01Z' and '9000-01-01Z' then
+        raise exception 'backscore.label: labeled_at is not a plausible time.' using errcode = 'invalid_parameter_value';
+    end if;
+    if not exists (select from ticket t where t.case_id = label.case_id collate "C") then
+        raise exception 'backscore.label: there is no case %. Submit it first.', quote_nullable(left(case_id, 60))
+            using errcode = 'invalid_parameter_value';
+    end if;
+    perform put_labels(q.key, array[(case_id, truth, labeled_at)::incoming_label], 'sql');
+end $$;
+
+comment on function label is 'Records the truth about a case for a question. The newest value counts; null withdraws.';

@@ -1,0 +1,112 @@
+-- From a worker to the view: storing answers and faults.
+
+-- Gives a score to each of these claims whose text has an answer, and returns how many that is. A score goes into the
+-- view when it is for the present revision and outranks the one there: the serving contract's ranks highest, then the
+-- present contract's.
+create or replace function record_scores(batch claim[]) returns integer language plpgsql as $$
+declare
+    stamp timestamptz := clock_timestamp();
+    fresh score[];
+    replaced tid[];
+begin
+    with candidate as (
+        select distinct on (w.case_key, w.question_key, w.revision, w.contract_key = q.serving_key, w.contract_key)
+               w.case_key, w.question_key, w.contract_key, w.revision, a.id, a.score, a.choice, shown.ctid as shown_row,
+               w.revision = t.revision and w.contract_key in (q.serving_key, q.contract_key) and (
+                   shown.revision is distinct from t.revision or shown.contract_key <> q.serving_key
+               ) as fit_to_show
+        from unnest(batch) w
+        join answer a on a.digest = w.digest and not a.void
+        join question q on q.key = w.question_key
+        join ticket t on t.key = w.case_key
+        left join score shown
+            on (shown.case_key, shown.question_key, shown.shown_until) = (w.case_key, w.question_key, 'infinity')
+        order by w.case_key, w.question_key, w.revision desc, w.contract_key = q.serving_key desc, w.contract_key
+    ), ranked as (
+        select *, fit_to_show and not coalesce(bool_or(fit_to_show) over earlier, false) as shows
+        from candidate
+        window earlier as (partition by case_key, question_key rows between unbounded preceding and 1 preceding)
+    )
+    select array_agg((case_key, id, stamp, case when shows then timestamptz 'infinity' end, question_key, contract_key,
+                      revision, score, choice, false)::score),
+           array_agg(shown_row) filter (where shows and shown_row is not null)
+    into fresh, replaced
+    from ranked;
+
+    if replaced is not null then
+        update score set shown_until = stamp where ctid = any (replaced);
+    end if;
+    if fresh is not null then
+        insert into score select * from unnest(fresh);
+    end if;
+    return coalesce(cardinality(fresh), 0);
+end $$;
+
+-- blame is "case" (it fails now), "attempt" (it loses one of three) or "outage" (it was in flight when the server
+-- went away, which costs nothing, but it rests longer each time in case it is what brings the server down).
+create or replace function record_fault(my_lease uuid, the_digest uuid, blame text, reason text) returns void
+language plpgsql as $$
+declare
+    spent smallint;
+begin
+    select max(attempts) + (blame <> 'outage')::integer into spent
+    from claim where digest = the_digest and lease = my_lease;
+    if blame = 'case' or spent >= 3 then
+        with failed as (delete from claim where digest = the_digest and lease = my_lease returning *)
+        insert into failure (case_key, contract_key, revision, attempts, reason)
+        select case_key, contract_key, revision, spent, reason from failed
+        on conflict do nothing;
+    else
+        update claim
+        set lease = null, attempts = spent, outages = least(outages + (blame = 'outage')::integer, 10),
+            retry_at = now() + interval '1 second' * case when blame = 'outage' then 2 ^ outages else 2 * spent end
+        where digest = the_digest and lease = my_lease;
+    end if;
+end $$;
+
+-- Stores a batch (answers by digest, and faults) and puts back whatever else the lease had claimed.
+-- Under a lost lease it changes nothing.
+create or replace function store_outcomes(my_lease uuid, answers jsonb, faults jsonb) returns boolean
+language plpgsql as $$
+declare
+    my_server integer;
+    digests uuid[];
+    newest bigint;
+    latency_ms double precision;
+    answered claim[];
+begin
+    perform lock_scoring();
+    select server_key into my_server from live_lease where lease = my_lease;
+    if not found then
+        return false;
+    end if;
+
+    with stored as (
+        insert into answer (digest, server_key, tokens, latency_ms, score, choice, profile, probabilities)
+        select e.key::uuid, my_server, a.tokens, a.latency_ms, a.score, a.choice, a.profile, a.probabilities
+        from jsonb_each(answers) e
+        cross join jsonb_to_record(e.value) a (
+            tokens integer, latency_ms real, score smallint, choice smallint, profile text, probabilities smallint[]
+        )
+        where exists (select from claim k where k.digest = e.key::uuid and k.lease = my_lease offset 0)
+        returning id, digest, answer.latency_ms
+    )
+    select array_agg(digest), max(id), avg(stored.latency_ms) into digests, newest, latency_ms from stored;
+
+    if digests is not null then
+        with settled as (delete from claim k where k.digest = any (digests) returning k)
+        select array_agg(k) into answered from settled;
+        perform record_scores(answered);
+        update server
+        set last_answer = newest, answered_at = now(),
+            seconds_per_answer = coalesce(0.8 * seconds_per_answer + 0.2 * latency_ms / 1000, latency_ms / 1000)
+        where key = my_server;
+        update question set paused_reason = null
+        where paused_reason is not null and key in (select question_key from unnest(answered));
+    end if;
+
+    perform record_fault(my_lease, f.digest, f.blame, f.reason)
+    from jsonb_to_recordset(faults) f (digest uuid, blame text, reason text);
+    perform requeue_claims(my_lease);
+    return true;
+end $$;

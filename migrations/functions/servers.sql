@@ -1,0 +1,182 @@
+-- Slots, which hold the concurrency limit, and the identity checks that keep another model's answers out.
+
+create or replace view server_need as
+select s.key, s.url, s.seconds_per_answer,
+       case
+           when s.state <> 'up' then s.retry_at <= now() and (unverified or (s.listed and i.paused is distinct from 'all'))
+           when unverified and (not s.listed or not (waiting or in_flight)) and s.checked_at < now() - interval '10 seconds'
+               then true
+           when s.check_wanted_at > s.checked_at then unverified or (s.listed and i.paused is distinct from 'all')
+           else (unverified or (s.listed and waiting)) and s.checked_at < now() - interval '3 minutes'
+       end as to_check,
+       s.listed and s.state = 'up' and waiting as to_score,
+       (select count(*) from live_lease l where l.server_key = s.key) as busy
+from server s
+cross join installation i
+cross join (select exists (select from lane_head), exists (select from claim where lease is not null) offset 0)
+    work (waiting, in_flight)
+cross join lateral (select s.last_answer > s.verified_answer) answers (unverified);
+
+-- The slots that a scoring task could put to use now. One is enough for a check.
+create or replace view useful_slot as
+select server_key, number, busy, seconds_per_answer
+from (
+    select k.server_key, k.number, n.busy, n.seconds_per_answer, n.to_check,
+           row_number() over (partition by k.server_key order by k.number) + n.busy as place,
+           (select count(*) from slot where server_key = k.server_key and not retired) as concurrency
+    from server_need n
+    join slot k on k.server_key = n.key
+    where (n.to_check or n.to_score)
+      and not k.retired and k.expires_at <= clock_timestamp() and k.wanted_until <= now()
+) free
+where place <= case when to_check then 1 else concurrency end;
+
+create or replace function lease_slot(my_lease uuid, seconds double precision, the_server integer, the_number integer)
+returns integer language sql
+begin atomic
+    update slot set lease = my_lease, expires_at = clock_timestamp() + seconds * interval '1 second', wanted_until = '-infinity'
+    where (server_key, number) = (the_server, the_number)
+    returning server_key;
+end;
+
+-- Returns the server, or null. With too few processes, each server gets one before any gets two, the fastest first.
+create or replace function take_slot(my_lease uuid, seconds double precision) returns integer language plpgsql as $$
+declare
+    free record;
+begin
+    perform lock_scoring();
+    select * into free from useful_slot order by busy, seconds_per_answer nulls first, number limit 1;
+    return lease_slot(my_lease, seconds, free.server_key, free.number);
+end $$;
+
+-- For a command that must ask a server itself. Returns null after asking a worker to step aside; call it again.
+create or replace function borrow_slot(my_lease uuid, seconds double precision, the_server integer) returns integer
+language plpgsql as $$
+declare
+    free integer;
+begin
+    perform lock_scoring();
+    select min(number) into free from slot
+    where server_key = the_server and not retired and expires_at <= clock_timestamp()
+    having (select count(*) from live_lease where server_key = the_server)
+         < (select count(*) from slot where server_key = the_server and not retired);
+    if free is null then
+        update slot set wanted_until = now() + interval '2 seconds' where (server_key, number) = (the_server, 1);
+    end if;
+    return lease_slot(my_lease, seconds, the_server, free);
+end $$;
+
+-- What the holder of a lease should do next: check, score or stop. A check also learns when it began and which answers
+-- it will vouch for.
+create or replace function next_step(
+    my_lease uuid, out step text, out began_at timestamptz, out last_answer bigint, out model_key integer
+) language plpgsql as $$
+begin
+    select case when k.retired or k.wanted_until > now() then 'stop'
+                when n.to_check then 'check' when n.to_score then 'score' else 'stop' end,
+           now(), s.last_answer, i.model_key
+    into step, began_at, last_answer, model_key
+    from slot k
+    join server s on s.key = k.server_key
+    join server_need n on n.key = s.key
+    cross join installation i
+    where k.lease = my_lease and k.expires_at > clock_timestamp();
+    step := coalesce(step, 'stop');
+end $$;
+
+-- Takes back all that a server answered since its last good check, and queues those cases again.
+create or replace function void_unverified(the_server integer) returns void language plpgsql as $$
+declare
+    ids bigint[];
+    lost record;
+begin
+    perform lock_scoring();
+    with voided as (
+        update answer set void = true
+        where id > (select verified_answer from server where key = the_server) and server_key = the_server and not void
+        returning id
+    )
+    select array_agg(id) into ids from voided;
+    for lost in
+        with voided as (
+            update score
+            set void = true, shown_until = case when shown_until = 'infinity' then clock_timestamp() else shown_until end
+            where answer_id = any (ids)
+            returning question_key, case_key
+        )
+        select question_key, array_agg(case_key) as keys from voided group by 1
+    loop
+        perform requeue_cases(lost.question_key, lost.keys);
+    end loop;
+    update server set verified_answer = last_answer where key = the_server;
+    -- Answers that its other slots have not stored yet go with their claims.
+    perform requeue_claims(lease) from live_lease where server_key = the_server;
+end $$;
+
+-- Returns whether the server was out until now.
+create or replace function record_good_check(my_lease uuid, began_at timestamptz, vouched_for bigint, the_model integer)
+returns boolean language plpgsql as $$
+declare
+    was server;
+begin
+    perform lock_scoring();
+    select s.* into was from live_lease l join server s on s.key = l.server_key
+    where l.lease = my_lease and s.troubled_at < began_at and the_model = (select model_key from installation);
+    update server
+    set state = 'up', reason = null, checked_at = greatest(checked_at, began_at),
+        verified_answer = greatest(verified_answer, vouched_for)
+    where key = was.key;
+    -- A refit check may have had to pass over the answers that this one vouches for.
+    update question set labelled_taken = true where was.state <> 'up' and was.last_answer > was.verified_answer;
+    return coalesce(was.state <> 'up', false);
+end $$;
+
+-- trouble is "down", "set-up" or "changed". Returns whether it is news.
+create or replace function record_trouble(my_lease uuid, trouble text, why text, the_model integer) returns boolean
+language plpgsql as $$
+declare
+    was server;
+begin
+    perform lock_scoring();
+    select s.* into was from live_lease l join server s on s.key = l.server_key
+    where l.lease = my_lease and the_model = (select model_key from installation);
+    if not found then
+        return false;
+    end if;
+    -- A server that was taken off the list gets one last check, so nothing will vouch for it later.
+    if trouble = 'changed' or not was.listed then
+        perform void_unverified(was.key);
+    end if;
+    update server
+    set state = case when trouble = 'down' then 'down' else 'paused' end, reason = why, troubled_at = clock_timestamp(),
+        retry_at = now() + interval '1 second' * case trouble when 'down' then 1 when 'set-up' then 3 else 10 end
+    where key = was.key;
+    return was.reason is distinct from why;
+end $$;
+
+create or replace function pause_question(my_lease uuid, the_contract integer, why text) returns boolean
+language plpgsql as $$
+declare
+    was question;
+begin
+    perform lock_scoring();
+    select * into was from question
+    where the_contract in (contract_key, serving_key) and exists (select from live_lease where lease = my_lease);
+    update question set paused_reason = why, retry_at = now() + interval '5 seconds' where key = was.key;
+    return found and was.paused_reason is distinct from why;
+end $$;
+
+-- Asks each server that has unverified answers for a check now. Returns whether there is any.
+create or replace function want_checks() returns boolean language plpgsql as $$
+begin
+    perform lock_scoring();
+    update server set check_wanted_at = clock_timestamp() where last_answer > verified_answer and check_wanted_at <= checked_at;
+    return exists (select from server where last_answer > verified_answer);
+end $$;
+
+-- When a worker starts: every server is checked before any more is asked of it, and one that was out gets a fresh try.
+create or replace function distrust_servers() returns void language plpgsql as $$
+begin
+    perform lock_scoring();
+    update server set check_wanted_at = clock_timestamp(), retry_at = '-infinity';
+end $$;

@@ -1,0 +1,29 @@
+"""One Celery process, as `backscore run`, `worker` and `scheduler` start it."""
+
+import sys
+import threading
+from typing import cast
+
+from celery import signals
+from celery.beat import Service
+
+import worker.tasks  # noqa: F401
+from scheduler.tasks import TIMETABLE
+from worker.app import Role, app
+from worker.consumer import consume, prepare
+from worker.logs import LogFormat
+
+
+def start_beat(**_: object) -> None:
+    app.conf.beat_schedule = TIMETABLE
+    app.tasks["clock"]()  # beat's first tick is a second away
+    # The in-memory scheduler needs no writable file, and the timetable has nothing worth remembering.
+    beat = Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1)
+    threading.Thread(target=beat.start, daemon=True).start()
+
+
+role, style, installation_id, supervisor_pid = sys.argv[1:]
+prepare(cast(Role, role), cast(LogFormat, style), installation_id)
+if role == "clock":
+    signals.worker_ready.connect(start_beat)
+consume(cast(Role, role), int(supervisor_pid))

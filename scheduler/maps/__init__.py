@@ -1,0 +1,1 @@
+"""Maps once they exist: their JSON format, their versions, and their release."""

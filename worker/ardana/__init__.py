@@ -1,0 +1,1 @@
+"""Talking to an Ardana server, and telling which model is behind it."""

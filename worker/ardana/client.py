@@ -1,0 +1,115 @@
+"""One connection to one Ardana server, with one request at a time."""
+
+import contextlib
+import math
+import os
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Self
+
+import httpx
+import orjson
+
+from worker.ardana.answers import Answer, printable, read_answer
+from worker.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, ServerFault, SetupFault, UnclearFault
+from worker.contracts import Terms
+
+_KEY_ADVICE = "Set ARDANA_API_KEY to the server's key."
+_FAULTS: dict[int, tuple[type[Fault], str]] = {
+    401: (SetupFault, f"The server refuses the API key. {_KEY_ADVICE}"),
+    403: (SetupFault, f"The server wants an API key. {_KEY_ADVICE}"),
+    404: (SetupFault, "The server does not know the model or the path. Check `model` and `servers` in the settings."),
+    413: (CaseFault, "The text is too long for the model. Set `max_chars` on the question to cut it."),
+    422: (QuestionFault, "The server rejects the question. Mend it in the settings and run `backscore apply`."),
+    429: (ServerFault, "The server is busy."),
+    503: (ServerFault, "The server is busy."),
+}
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+class Ardana:
+    """Hangs up when `cancelled()` turns true or a request's time is over, however slowly its bytes come."""
+
+    def __init__(self, url: str, cancelled: Callable[[], bool]) -> None:
+        self.url = url
+        self._cancelled = cancelled
+        # A bare transport knows no proxy, so HTTP_PROXY cannot draw tickets away, and it costs less than a client.
+        self._transport = httpx.HTTPTransport(verify=url.startswith("https") and _tls())
+        self._scoring_url = httpx.URL(f"{url}/v1/systemone")
+        self._headers = [(b"Content-Type", b"application/json")]
+        if key := os.environ.get("ARDANA_API_KEY", "").strip():
+            self._headers.append((b"Authorization", b"Bearer " + os.fsencode(key)))
+        self._extensions = {"timeout": {"connect": 3.0}, "trace": self._note_socket}
+        self._socket: socket.socket | None = None
+        self._deadline = math.inf
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._watch, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._transport.close()
+
+    def ask(self, model: str, terms: Terms, text: str, timeout: float, *, private: bool = True) -> Answer:
+        """An error body may quote the text, so it goes into the fault only when the text is not `private`."""
+        body = orjson.dumps(
+            {"model": model, "state": text, "questions": {terms.question: orjson.Fragment(terms.asked)}}
+        )
+        began = time.monotonic()
+        status, content = self._send("POST", self._scoring_url, body, timeout)
+        if status == 200:
+            return read_answer(content, terms, (time.monotonic() - began) * 1000)
+        kind, meaning = _FAULTS.get(status, (UnclearFault, "The server could not answer."))
+        detail = "" if private else f": {printable(content.decode(errors='replace'))}"
+        raise kind(f"{meaning} (HTTP {status}{detail})")
+
+    def look_up(self, path: str) -> dict[str, Any]:
+        """A JSON object that describes the server; empty when the server has no such page."""
+        status, content = self._send("GET", httpx.URL(self.url + path), None, 10)
+        if status >= 500:
+            raise ServerFault(f"The server could not answer {path}. (HTTP {status})")
+        with contextlib.suppress(orjson.JSONDecodeError):
+            if status == 200 and isinstance(found := orjson.loads(content), dict):
+                return found
+        return {}
+
+    def _send(self, method: str, url: httpx.URL, body: bytes | None, timeout: float) -> tuple[int, bytes]:
+        request = httpx.Request(method, url, headers=self._headers, content=body, extensions=self._extensions)
+        if self._cancelled():
+            raise Cancelled
+        self._deadline = time.monotonic() + timeout
+        try:
+            response = self._transport.handle_request(request)
+            return response.status_code, response.read()
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise ServerFault(
+                f"Cannot connect ({printable(str(error)) or 'timed out'}). "
+                "Start Ardana with `ardana serve`, or correct `servers` in the settings."
+            ) from None
+        except httpx.HTTPError:
+            if self._cancelled():
+                raise Cancelled from None
+            late = time.monotonic() > self._deadline
+            raise UnclearFault(f"No answer within {timeout:g} s." if late else "The connection was dropped.") from None
+        finally:
+            self._deadline = math.inf
+
+    def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
+            self._socket = details["return_value"].get_extra_info("socket")
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            if self._socket and (time.monotonic() > self._deadline or self._cancelled()):
+                with contextlib.suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)

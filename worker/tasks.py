@@ -1,0 +1,12 @@
+"""The scoring task."""
+
+from worker.app import database, task, wake
+from worker.consumer import stopping
+from worker.scoring.shift import work_a_shift
+
+
+@task("scoring")
+def score() -> None:
+    if work_a_shift(database(), stopping):
+        # Waiting for the next tick would leave the server idle for up to a second.
+        wake("scoring", database().value("select count(*) from backscore.useful_slot"))
