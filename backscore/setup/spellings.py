@@ -8,9 +8,7 @@ _DIGITS = {"yes": ["1", "1.0"], "no": ["0", "0.0"]}
 
 def spellings_of(question: QuestionSettings) -> dict[str, object]:
     listed = {truth: [str(spelling).strip() for spelling in spellings] for truth, spellings in question.labels.items()}
-    layers = [
-        {option: [option] for option in question.options}
-    ]
+    layers = [{option: [option] for option in question.options}]
     if question.type == "noul":
         # The usual spellings hold beside the listed ones, for `labels sample` and `label()`. But in a column of
         # numeric codes, 1 is only another code.

@@ -24,8 +24,12 @@ def find_listed(requested: str, listing: Sequence[dict[str, Any]], loaded: Seque
             return entry
     if wanted.startswith("jev-"):
         return next((entry for entry in pulled if entry.get("x_default")), {})
-    # A bare family name. The model has just answered, so it is among the loaded ones.
-    family = [entry for entry in pulled if entry["name"].lower().partition(":")[0] == wanted]
+    # A shorter or longer form of a listed name. The model has just answered, so it is among the loaded ones.
+    family = [
+        entry
+        for entry in pulled
+        if entry["name"].lower().startswith(f"{wanted}:") or wanted.startswith(f"{entry['name'].lower()}-")
+    ]
     candidates = family if len(family) == 1 else [entry for entry in family if entry["name"] in loaded]
     return candidates[0] if len(candidates) == 1 else {}
 

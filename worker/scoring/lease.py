@@ -64,13 +64,16 @@ class Lease:
 
     def _expire_in(self, seconds: float) -> bool:
         with self._database.connect() as sql:
-            return sql.run(
-                """
+            return (
+                sql.run(
+                    """
                 update backscore.slot
                 set expires_at = clock_timestamp() + %(seconds)s * interval '1 second',
                     lease = case when %(seconds)s > 0 then lease end
                 where lease = %(token)s and expires_at > clock_timestamp()
                 """,
-                token=self.token,
-                seconds=seconds,
-            ) > 0
+                    token=self.token,
+                    seconds=seconds,
+                )
+                > 0
+            )
