@@ -191,8 +191,9 @@ class Site:
         return self._database
 
     def score(self):
-        """Does in this process what the scoring task does, until it has nothing to do now."""
+        """Does in this process what the tick and the scoring task do, until they have nothing to do now."""
         for _ in range(2):
+            self.sql("select backscore.tick()")
             while work_a_shift(self.database, lambda: False):
                 pass
             self.sql("select backscore.want_checks()")

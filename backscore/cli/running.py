@@ -1,11 +1,13 @@
 """run, worker, scheduler, status, pause, resume and retry."""
 
+import socket
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from backscore.cli.options import AsJson, database_of, group, project_of
 from backscore.cli.output import counted, duration, progress_bar, say, say_json, say_table
+from worker.errors import UserError
 
 if TYPE_CHECKING:
     from backscore.operating.status import Status
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 app = group()
 
 LogJson = Annotated[bool, typer.Option("--log-json", envvar="BACKSCORE_LOG_JSON", help="Log one JSON object a line.")]
+Check = Annotated[bool, typer.Option("--check", help="Start nothing; exit with 1 unless one is alive on this host.")]
 Processes = Annotated[
     int | None, typer.Option(min=1, max=256, help="Scoring processes. The default is one for each slot of each server.")
 ]
@@ -65,23 +68,38 @@ def finish_backlog(project: "Project", processes: int | None = None, *, log_json
 
 
 @app.command()
-def worker(context: typer.Context, processes: Processes = None, log_json: LogJson = False) -> None:
+def worker(
+    context: typer.Context, processes: Processes = None, log_json: LogJson = False, check: Check = False
+) -> None:
     """Score cases. Run as many as you like, on any machine.
 
     \b
     Example: backscore worker --processes 4
     """
-    _supervise(project_of(context), log_json, worker=True, scheduler=False, processes=processes)
+    if check:
+        return _check_heartbeat(context, "scoring")
+    return _supervise(project_of(context), log_json, worker=True, scheduler=False, processes=processes)
 
 
 @app.command()
-def scheduler(context: typer.Context, log_json: LogJson = False) -> None:
+def scheduler(context: typer.Context, log_json: LogJson = False, check: Check = False) -> None:
     """Wake the workers, refit maps and follow the source. One is enough, and two do no harm.
 
     \b
     Example: backscore scheduler --log-json
     """
-    _supervise(project_of(context), log_json, worker=False, scheduler=True, processes=None)
+    if check:
+        return _check_heartbeat(context, "clock")
+    return _supervise(project_of(context), log_json, worker=False, scheduler=True, processes=None)
+
+
+def _check_heartbeat(context: typer.Context, role: str) -> None:
+    if not database_of(context).value(
+        "select exists (select from backscore.live_process where role = %(role)s and starts_with(name, %(host)s))",
+        role=role,
+        host=f"{socket.gethostname()}:",
+    ):
+        raise UserError(f"No {role} process on this host has a fresh heartbeat. See its log, or start it.")
 
 
 def _supervise(project: "Project", log_json: bool, *, worker: bool, scheduler: bool, processes: int | None) -> None:

@@ -27,8 +27,7 @@ _STATE = """
            exists (select from backscore.source_state where swept_at < sweep_wanted_at) as following,
            exists (select from backscore.question
                    where active and (labelled_taken or refit_wanted_at > refit_checked_at)) as refitting,
-           exists (select from backscore.process
-                   where role = 'clock' and seen_at > now() - interval '15 seconds') as ticking,
+           exists (select from backscore.live_process where role = 'clock') as ticking,
            (select min(url || ': ' || reason) from backscore.server
             where state <> 'up' and troubled_at > %(began)s and last_answer > verified_answer) as unverified_problem,
            (select case when bool_and(state <> 'up' and troubled_at > %(began)s) then min(url || ': ' || reason) end

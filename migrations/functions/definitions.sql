@@ -40,6 +40,9 @@ end;
 create or replace view live_lease as
 select lease, server_key from slot where expires_at > clock_timestamp();
 
+create or replace view live_process as
+select name, role from process where seen_at > now() - interval '15 seconds';
+
 -- The parts of the queue that may be worked on now.
 create or replace view open_lane as
 select q.key as question_key, lane::smallint, case when lane = 2 then i.since else '-infinity' end as since

@@ -64,9 +64,9 @@ begin
     end if;
 end $$;
 
--- Stores a batch (answers by digest, and faults) and puts back whatever else the lease had claimed.
--- Under a lost lease it changes nothing.
-create or replace function store_outcomes(my_lease uuid, answers jsonb, faults jsonb) returns boolean
+-- Stores a batch (answers by digest, and faults) and puts back whatever else the lease had claimed,
+-- but for a text that is still in flight. Under a lost lease it changes nothing.
+create or replace function store_outcomes(my_lease uuid, answers jsonb, faults jsonb, in_flight uuid) returns boolean
 language plpgsql as $$
 declare
     my_server integer;
@@ -107,6 +107,6 @@ begin
 
     perform record_fault(my_lease, f.digest, f.blame, f.reason)
     from jsonb_to_recordset(faults) f (digest uuid, blame text, reason text);
-    perform requeue_claims(my_lease);
+    perform requeue_claims(my_lease, in_flight);
     return true;
 end $$;

@@ -1,12 +1,15 @@
 -- From the queue to a worker: claiming work, and putting back what was not finished.
 
 -- Puts back the claims of `ended`, those whose lease has run out, and those whose rest is over.
-create or replace function requeue_claims(ended uuid default null) returns void language plpgsql as $$
+create or replace function requeue_claims(ended uuid default null, in_flight uuid default null) returns void
+language plpgsql as $$
 declare
     live uuid[] := array(select lease from live_lease where lease is distinct from ended);
 begin
     with returned as (
-        delete from claim where case when lease is null then retry_at <= now() else lease <> all (live) end
+        delete from claim
+        where case when lease is null then retry_at <= now() else lease <> all (live) end
+          and digest is distinct from in_flight
         returning *
     )
     insert into queue (case_key, created_at, queued_at, question_key, lane, attempts, outages, edited)

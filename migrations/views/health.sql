@@ -2,7 +2,7 @@
 
 create or replace view health as
 with alive as (
-    select role, count(*) filter (where seen_at > now() - interval '15 seconds') as processes, max(seen_at) as seen_at
+    select role, count(*) filter (where name in (select name from live_process)) as processes, max(seen_at) as seen_at
     from process group by role
 )
 select 'scheduler' as component, 'scheduler' as name, coalesce(a.processes, 0) > 0 as ok,

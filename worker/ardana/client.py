@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import select
 import socket
 import ssl
 import threading
@@ -17,6 +18,8 @@ import orjson
 from worker.ardana.answers import Answer, printable, read_answer
 from worker.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, ServerFault, SetupFault, UnclearFault
 from worker.contracts import Terms
+
+SLOW_SECONDS = 2
 
 _KEY_ADVICE = "Set ARDANA_API_KEY to the server's key."
 _FAULTS: dict[int, tuple[type[Fault], str]] = {
@@ -47,8 +50,9 @@ class Ardana:
         self._headers = [(b"Content-Type", b"application/json")]
         if key := os.environ.get("ARDANA_API_KEY", "").strip():
             self._headers.append((b"Authorization", b"Bearer " + os.fsencode(key)))
-        self._extensions = {"timeout": {"connect": 3.0}, "trace": self._note_socket}
+        self._extensions = {"timeout": {"connect": 3.0}, "trace": self._trace}
         self._socket: socket.socket | None = None
+        self.when_slow: Callable[[], None] | None = None  # called when an answer has taken SLOW_SECONDS so far
         self._deadline = math.inf
         self._closed = threading.Event()
 
@@ -104,9 +108,14 @@ class Ardana:
         finally:
             self._deadline = math.inf
 
-    def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+    def _trace(self, event: str, details: dict[str, Any]) -> None:
         if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
             self._socket = details["return_value"].get_extra_info("socket")
+        elif event == "http11.receive_response_headers.started" and self.when_slow and self._socket:
+            arrival = select.poll()
+            arrival.register(self._socket, select.POLLIN)
+            if not arrival.poll(SLOW_SECONDS * 1000):
+                self.when_slow()
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):

@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 
+from worker.ardana.answers import Answer
 from worker.ardana.client import Ardana
 from worker.ardana.faults import Cancelled, Fault, ModelChanged, QuestionFault, SetupFault
 from worker.ardana.identity import Model, Observation, load_model, model_changed, observe
 from worker.contracts import Contract, load_contract
 from worker.database import Database, Sql, as_json
-from worker.scoring.batch import Claim, Outcomes, ask_batch
+from worker.scoring.batch import Batch, Blame, Claim
 from worker.scoring.lease import Lease
 from worker.settings import stored_settings
 
@@ -103,12 +104,12 @@ class _Shift:
             return False  # `apply` brought in another model just now
         share_done = 1.0
         if claims:
-            outcomes = ask_batch(self.ardana, model, claims, self.timeout, 1.5 * BATCH_SECONDS)
-            if not self.store(outcomes):
+            batch = Batch(self.ardana, model, self.timeout, self.store)
+            if not batch.run(claims, 1.5 * BATCH_SECONDS):
                 return False
-            if outcomes.trouble:
-                return self.report(*outcomes.trouble, model)
-            share_done = (len(outcomes.answers) + len(outcomes.blames)) / len(claims)
+            if batch.trouble:
+                return self.report(*batch.trouble, model)
+            share_done = batch.asked / len(claims)
         # The pace is in queue rows, not requests, so that a run of repeated texts goes by in large steps.
         rows_per_second = taken * share_done / (time.monotonic() - began)
         self.batch_size = max(1, min(round(rows_per_second * BATCH_SECONDS), 8 * self.batch_size, LARGEST_BATCH))
@@ -119,16 +120,17 @@ class _Shift:
             self.contracts[key] = load_contract(self.sql, key)
         return self.contracts[key]
 
-    def store(self, outcomes: Outcomes) -> bool:
+    def store(self, answers: dict[str, Answer], blames: list[Blame], in_flight: str | None) -> bool:
         stored: bool = self.sql.value(
-            "select backscore.store_outcomes(%(lease)s, %(answers)s, %(blames)s)",
+            "select backscore.store_outcomes(%(lease)s, %(answers)s, %(blames)s, %(in_flight)s)",
             lease=self.lease.token,
-            answers=as_json(outcomes.answers),
-            blames=as_json(outcomes.blames),
+            answers=as_json(answers),
+            blames=as_json(blames),
+            in_flight=in_flight,
         )
         if stored:
-            self.answered += len(outcomes.answers)
-            for blame in outcomes.blames:
+            self.answered += len(answers)
+            for blame in blames:
                 log.warning("A request to %s gave no score: %s", self.ardana.url, blame.reason)
         else:
             log.warning("Lost the slot on %s. Its batch will be asked again.", self.ardana.url)
