@@ -1,0 +1,190 @@
+"""Charts as inline SVG.
+
+Each is narrow enough for a phone, and the page sets them side by side. Only numbers and fixed words are drawn: titles,
+legends and users' names are HTML, where `$` means nothing and the browser finds a font for any script.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+
+import matplotlib.style
+import numpy as np
+from markupsafe import Markup
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from backscore.report.timeline import Timeline, Use
+from scheduler.calibration.curve import Curve
+from scheduler.calibration.evidence import Bin
+from scheduler.calibration.thresholds import Threshold
+
+COLOURS = {
+    "raw": "#c2610c",
+    "mapped": "#1f62b3",
+    "plateau": "#7a3fb0",
+    "clipped": "#e6e9ee",
+    "guide": "#8a94a3",
+    "precision": "#0b7a66",
+    "recall": "#7a3fb0",
+    Use.OPENED: "#1f62b3",
+    Use.UNUSED: "#a9c8ee",
+    Use.SPENT: "#0b7a66",
+    Use.LOCKED: "#9aa3b0",
+}
+_INK = "#465061"
+_STYLE = {
+    "svg.fonttype": "none",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 10,
+    "text.color": _INK,
+    "axes.labelcolor": _INK,
+    "axes.edgecolor": "#c5cbd4",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#eceef2",
+    "xtick.color": _INK,
+    "ytick.color": _INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 5,
+}
+_WIDTH_INCHES = 4.6
+_UNIT_RANGE = (-0.02, 1.02)
+_NARROWEST_PLATEAU = 0.01
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    figure: Figure
+    description: str
+
+    def svg(self) -> Markup:
+        written = io.StringIO()
+        self.figure.savefig(written, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        drawing = written.getvalue().partition("<svg")[2].partition(">")[2]
+        # Every chart numbers its groups from 1, and nothing refers to them.
+        drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
+        width, height = self.figure.get_size_inches() * 72
+        opening = Markup('<svg viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
+        return opening.format(width, height, self.description) + Markup(drawing)
+
+
+@contextmanager
+def _sheet(description: str, height: float) -> Iterator[_Sheet]:
+    """The description must be unique on the page: it seeds the SVG's ids, which are otherwise random."""
+    with matplotlib.style.context(["default", _STYLE | {"svg.hashsalt": description}]):
+        figure = Figure(figsize=(_WIDTH_INCHES, height))
+        # Fixed margins take half the time of a layout engine, and line neighbours up.
+        figure.subplots_adjust(left=0.17, right=0.955, top=1 - 0.22 / height, bottom=0.52 / height, hspace=0.12)
+        yield _Sheet(figure, description)
+
+
+def reliability_chart(description: str, bins: Sequence[Bin], score: str, beside: Sequence[Bin]) -> Markup:
+    """`score` is raw or mapped. The histogram shares its scale with that of the bins `beside` it."""
+    colour = COLOURS[score]
+    with _sheet(description, 4.3) as sheet:
+        diagram, histogram = sheet.figure.subplots(2, sharex=True, height_ratios=(3.4, 1))
+        _draw_diagonal(diagram)
+        stated, observed = [each.mean_p for each in bins], [each.observed for each in bins]
+        lows, highs = [each.observed_low for each in bins], [each.observed_high for each in bins]
+        diagram.vlines(stated, lows, highs, color=colour, alpha=0.4, linewidth=2.5)
+        diagram.plot(stated, observed, "o-", color=colour, linewidth=1.2, markersize=5.5, markeredgecolor="white")
+        _in_percent(diagram, "", "How often it was so")
+
+        centres, counts = [(each.low + each.high) / 2 for each in bins], [each.count for each in bins]
+        bars = histogram.bar(centres, counts, width=0.9 * (bins[0].high - bins[0].low), color=colour, alpha=0.55)
+        histogram.bar_label(bars, [_compact(count) for count in counts], fontsize=8, padding=1)
+        histogram.set(ylim=(0, 1.3 * max(each.count for each in (*bins, *beside))), yticks=[], ylabel="Tickets")
+        histogram.set_xlabel("Raw score" if score == "raw" else "Calibrated probability")
+        histogram.grid(visible=False)
+        return sheet.svg()
+
+
+def plateaus(curve: Curve) -> list[tuple[float, float, float]]:
+    """The start, end and height of each flat stretch that is wide enough to see."""
+    runs = (list(run) for _, run in groupby(zip(curve.x, curve.y, strict=True), key=lambda knot: knot[1]))
+    return [(run[0][0], *run[-1]) for run in runs if run[-1][0] - run[0][0] >= _NARROWEST_PLATEAU]
+
+
+def curve_chart(description: str, curve: Curve) -> Markup:
+    with _sheet(description, 3.6) as sheet:
+        axes = sheet.figure.subplots()
+        _draw_diagonal(axes)
+        for start, end, height in ((0, curve.x[0], curve.y[0]), (curve.x[-1], 1, curve.y[-1])):
+            if start < end:
+                axes.axvspan(start, end, color=COLOURS["clipped"], linewidth=0, zorder=0)
+                axes.plot([start, end], [height, height], ":", color=COLOURS["mapped"], linewidth=2)
+        axes.plot(curve.x, curve.y, "o-", color=COLOURS["mapped"], linewidth=2, markersize=4, markevery=[0, -1])
+        for start, end, height in plateaus(curve):
+            axes.plot([start, end], [height, height], color=COLOURS["plateau"], linewidth=4, solid_capstyle="butt")
+        _in_percent(axes, "Raw score", "Calibrated probability")
+        return sheet.svg()
+
+
+def thresholds_chart(description: str, lines: Sequence[Threshold]) -> Markup:
+    thresholds = [line.threshold for line in lines]
+    with _sheet(description, 3.6) as sheet:
+        axes = sheet.figure.subplots()
+        for measure in ("precision", "recall"):
+            # None becomes NaN, which leaves a gap.
+            share, low, high = (
+                np.array([getattr(line, measure + end) for line in lines], float) for end in ("", "_low", "_high")
+            )
+            axes.fill_between(thresholds, low, high, color=COLOURS[measure], alpha=0.15, linewidth=0)
+            axes.plot(thresholds, share, color=COLOURS[measure], linewidth=2)
+        axes.plot(thresholds, [line.share for line in lines], "--", color=COLOURS["guide"], linewidth=1.5)
+        _in_percent(axes, "Threshold", "Share")
+        return sheet.svg()
+
+
+def timeline_chart(description: str, timeline: Timeline) -> Markup:
+    edges = np.array([moment.timestamp() for moment in (*timeline.edges, timeline.cutoff)]) / dates.SEC_PER_DAY
+    edges, cutoff = edges[:-1], edges[-1]
+    with _sheet(description, 3.2) as sheet:
+        axes = sheet.figure.subplots()
+        stacked = np.zeros(len(edges) - 1)
+        for use, counts in timeline.counts.items():
+            filled = np.flatnonzero(counts)
+            centres, widths = (edges[:-1] + np.diff(edges) / 2)[filled], 0.86 * np.diff(edges)[filled]
+            axes.bar(centres, np.array(counts)[filled], widths, stacked[filled], color=COLOURS[use])
+            stacked += counts
+        if edges[0] <= cutoff <= edges[-1]:
+            axes.axvline(cutoff, color=_INK, linestyle="--", linewidth=1.2)
+            axes.text(cutoff, 1.015, "cutoff", transform=axes.get_xaxis_transform(), horizontalalignment="center")
+        # At least a week, so that the ticks are days and not hours.
+        margin = max(0.02 * (edges[-1] - edges[0]), (7 - (edges[-1] - edges[0])) / 2)
+        axes.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.08 * stacked.max()))
+        axes.set_ylabel(f"Labels per {timeline.period}")
+        zone = timeline.edges[0].tzinfo
+        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+        axes.set_xlabel("When the ticket was created")
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_formatter(lambda count, _: _compact(round(count)))
+        axes.grid(visible=False, axis="x")
+        return sheet.svg()
+
+
+def _draw_diagonal(axes: Axes) -> None:
+    axes.plot([0, 1], [0, 1], "--", color=COLOURS["guide"], linewidth=1)
+
+
+def _in_percent(axes: Axes, across: str, up: str) -> None:
+    axes.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE, xlabel=across, ylabel=up)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(np.linspace(0, 1, 5))
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _compact(count: int) -> str:
+    return f"{count:,}" if count < 10_000 else f"{count / 1000:.0f}k"

@@ -1,0 +1,53 @@
+"""The report as one HTML file that needs no network and no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+import worker
+from backscore.cli.output import counted, harmless
+from backscore.files.writing import _replacing
+from backscore.report import charts, verdict
+from backscore.report.facts import Report, read_report
+from worker.database import Database
+
+
+def write_report(database: Database, question: str | None, target: Path) -> None:
+    """Without a question, the page covers every active one."""
+    page = render(read_report(database, question))
+    with _replacing(target) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def render(report: Report) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_control_characters,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(charts=charts, verdict=verdict, version=worker.__version__)
+    templates.filters.update(
+        counted=counted,
+        number=lambda value: f"{value:,.0f}",
+        percent=_percent,
+        day=lambda moment: moment.astimezone(report.zone).date().isoformat(),
+    )
+    return templates.get_template("page.html").render(report=report)
+
+
+def _without_control_characters(value: object) -> object:
+    """A name with a right-to-left override would reverse the figures that follow it."""
+    return harmless(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _percent(share: float | None) -> str:
+    """Never rounds to none or all, which a reader would take as a promise."""
+    if share is None:
+        return "\N{EN DASH}"
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
