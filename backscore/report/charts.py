@@ -5,16 +5,15 @@ legends and users' names are HTML, where `$` means nothing and the browser finds
 """
 
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 
 import matplotlib.style
 import numpy as np
 from markupsafe import Markup
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -27,7 +26,7 @@ from scheduler.calibration.thresholds import Threshold
 COLOURS = {
     "raw": "#c2610c",
     "mapped": "#1f62b3",
-    "plateau": "#7a3fb0",
+    "plateau": "#d6bdf0",
     "clipped": "#e6e9ee",
     "guide": "#8a94a3",
     "precision": "#0b7a66",
@@ -43,6 +42,7 @@ _STYLE = {
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans"],
     "font.size": 10,
+    "lines.solid_capstyle": "butt",
     "text.color": _INK,
     "axes.labelcolor": _INK,
     "axes.edgecolor": "#c5cbd4",
@@ -59,7 +59,9 @@ _STYLE = {
 }
 _WIDTH_INCHES = 4.6
 _UNIT_RANGE = (-0.02, 1.02)
-_NARROWEST_PLATEAU = 0.01
+_NARROWEST_PLATEAU = 0.02
+# An isotonic map is usually blended with a little of a smooth one, so its plateaus are not quite level.
+_STEEPEST_PLATEAU = 0.03
 
 
 @dataclass(frozen=True)
@@ -96,23 +98,27 @@ def reliability_chart(description: str, bins: Sequence[Bin], score: str, beside:
         _draw_diagonal(diagram)
         stated, observed = [each.mean_p for each in bins], [each.observed for each in bins]
         lows, highs = [each.observed_low for each in bins], [each.observed_high for each in bins]
-        diagram.vlines(stated, lows, highs, color=colour, alpha=0.4, linewidth=2.5)
-        diagram.plot(stated, observed, "o-", color=colour, linewidth=1.2, markersize=5.5, markeredgecolor="white")
-        _in_percent(diagram, "", "How often it was so")
+        counts, most = [each.count for each in bins], max(each.count for each in (*bins, *beside))
+        diagram.vlines(stated, lows, highs, color=colour, alpha=0.35, linewidth=2)
+        # Sized and not joined, so that a bin of five tickets does not catch the eye.
+        areas = 16 + 150 * np.sqrt(np.array(counts) / most)
+        diagram.scatter(stated, observed, areas, color=colour, edgecolors="white", zorder=3, clip_on=False)
+        _in_percent(diagram, "", "How often it came true")
 
-        centres, counts = [(each.low + each.high) / 2 for each in bins], [each.count for each in bins]
+        centres = [(each.low + each.high) / 2 for each in bins]
         bars = histogram.bar(centres, counts, width=0.9 * (bins[0].high - bins[0].low), color=colour, alpha=0.55)
         histogram.bar_label(bars, [_compact(count) for count in counts], fontsize=8, padding=1)
-        histogram.set(ylim=(0, 1.3 * max(each.count for each in (*bins, *beside))), yticks=[], ylabel="Tickets")
+        histogram.set(ylim=(0, 1.3 * most), yticks=[], ylabel="Tickets")
         histogram.set_xlabel("Raw score" if score == "raw" else "Calibrated probability")
         histogram.grid(visible=False)
         return sheet.svg()
 
 
-def plateaus(curve: Curve) -> list[tuple[float, float, float]]:
-    """The start, end and height of each flat stretch that is wide enough to see."""
-    runs = (list(run) for _, run in groupby(zip(curve.x, curve.y, strict=True), key=lambda knot: knot[1]))
-    return [(run[0][0], *run[-1]) for run in runs if run[-1][0] - run[0][0] >= _NARROWEST_PLATEAU]
+def plateaus(curve: Curve) -> list[slice]:
+    """The knots of each flat stretch that is wide enough to see."""
+    flat = np.diff(curve.y) <= _STEEPEST_PLATEAU * np.diff(curve.x)
+    stretches = np.flatnonzero(np.diff(flat, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [slice(first, last + 1) for first, last in stretches if curve.x[last] - curve.x[first] >= _NARROWEST_PLATEAU]
 
 
 def curve_chart(description: str, curve: Curve) -> Markup:
@@ -124,8 +130,8 @@ def curve_chart(description: str, curve: Curve) -> Markup:
                 axes.axvspan(start, end, color=COLOURS["clipped"], linewidth=0, zorder=0)
                 axes.plot([start, end], [height, height], ":", color=COLOURS["mapped"], linewidth=2)
         axes.plot(curve.x, curve.y, "o-", color=COLOURS["mapped"], linewidth=2, markersize=4, markevery=[0, -1])
-        for start, end, height in plateaus(curve):
-            axes.plot([start, end], [height, height], color=COLOURS["plateau"], linewidth=4, solid_capstyle="butt")
+        for knots in plateaus(curve):
+            axes.plot(curve.x[knots], curve.y[knots], color=COLOURS["plateau"], linewidth=8, zorder=1.9)
         _in_percent(axes, "Raw score", "Calibrated probability")
         return sheet.svg()
 
@@ -147,8 +153,7 @@ def thresholds_chart(description: str, lines: Sequence[Threshold]) -> Markup:
 
 
 def timeline_chart(description: str, timeline: Timeline) -> Markup:
-    edges = np.array([moment.timestamp() for moment in (*timeline.edges, timeline.cutoff)]) / dates.SEC_PER_DAY
-    edges, cutoff = edges[:-1], edges[-1]
+    edges, cutoff = np.array([edge.timestamp() for edge in timeline.edges]), timeline.cutoff.timestamp()
     with _sheet(description, 3.2) as sheet:
         axes = sheet.figure.subplots()
         stacked = np.zeros(len(edges) - 1)
@@ -160,16 +165,10 @@ def timeline_chart(description: str, timeline: Timeline) -> Markup:
         if edges[0] <= cutoff <= edges[-1]:
             axes.axvline(cutoff, color=_INK, linestyle="--", linewidth=1.2)
             axes.text(cutoff, 1.015, "cutoff", transform=axes.get_xaxis_transform(), horizontalalignment="center")
-        # At least a week, so that the ticks are days and not hours.
-        margin = max(0.02 * (edges[-1] - edges[0]), (7 - (edges[-1] - edges[0])) / 2)
-        axes.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.08 * stacked.max()))
-        axes.set_ylabel(f"Labels per {timeline.period}")
-        zone = timeline.edges[0].tzinfo
-        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
-        axes.set_xlabel("When the ticket was created")
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.set(ylim=(0, 1.08 * stacked.max()), ylabel=f"Labels per {timeline.period}")
+        ticks = timeline.edges[:: math.ceil(len(edges) / 5)]
+        axes.set_xticks([tick.timestamp() for tick in ticks], [f"{tick.day} {tick:%b}\n{tick.year}" for tick in ticks])
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
         axes.yaxis.set_major_formatter(lambda count, _: _compact(round(count)))
         axes.grid(visible=False, axis="x")
         return sheet.svg()

@@ -13,7 +13,7 @@ from scheduler.refitting.split import Cutoff, microseconds, moment_of
 _MOST_BARS = 45
 _PERIODS = {1: "day", 7: "week", 14: "two weeks", 28: "four weeks", 91: "quarter"}
 # A placeholder such as 9999-12-31 would push the axis past the end of the calendar.
-_DRAWABLE = [microseconds(datetime(year, 1, 1, tzinfo=UTC)) for year in (1900, 2200)]
+_EARLIEST, _LATEST = (microseconds(datetime(year, 1, 1, tzinfo=UTC)) for year in (1900, 2200))
 
 
 class Use(StrEnum):
@@ -44,7 +44,7 @@ def count_labels(cases: Cases, cutoff: Cutoff, zone: tzinfo) -> Timeline | None:
     cases = cases[cases["truth"] != NONE]
     if not len(cases):
         return None
-    created = np.clip(cases["created"], *_DRAWABLE)
+    created = np.clip(cases["created"], _EARLIEST, _LATEST)
     start = moment_of(created.min()).astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0)
     days = (moment_of(created.max()).astimezone(zone) - start).days + 1
     shortest = math.ceil(days / _MOST_BARS)

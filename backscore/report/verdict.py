@@ -116,11 +116,11 @@ def notices(question: Question) -> list[str]:
     if question.map and question.pinned:
         found.append(f"{question.map.map_id} is pinned: newer maps do not replace it.")
     if last_refit and last_refit.outcome == "held":
-        found.append(f"{last_refit.map_id} is held back. {last_refit.reason}")
+        found.append(last_refit.reason)
     if last_refit and last_refit.outcome == "error":
         found.append(f"The last fit failed: {last_refit.reason}")
-    if question.own_release:
-        found += question.own_release.caveats()
+    if question.own_release and not question.own_release.time_split:
+        found.append("The final test's tickets are no newer than the fitted ones, so it cannot show change over time.")
     if question.map and any(week.map_id == question.map.map_id and drifted(week) for week in question.weeks):
         found.append("In at least one recent week, the labels differed from this map by more than chance explains.")
     return found
