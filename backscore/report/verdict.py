@@ -5,6 +5,7 @@ from typing import Literal
 
 from backscore.cli.output import counted
 from backscore.report.facts import Question
+from backscore.report.timeline import Use
 from scheduler.maps.document import MapDocument
 from scheduler.maps.release import Release
 from worker.database import Row
@@ -55,7 +56,7 @@ def _judge_release(release: Release, name: str) -> Verdict:
 
 
 def _judge_untested(question: Question, in_use: MapDocument) -> Verdict:
-    test_it = f"Test it on the locked tickets (`backscore release {question.name}`)."
+    test_it = _how_to_test(question)
     if question.imported:
         sentence = "The probabilities come from an imported map, which has not been tested on the labels here."
         return Verdict("open", "Not tested yet", sentence, test_it)
@@ -66,7 +67,7 @@ def _judge_untested(question: Question, in_use: MapDocument) -> Verdict:
             "bad",
             "No better than raw",
             f"The map in use was chosen by hand, and did not beat the model's raw scores {checked}.",
-            "Let Backscore choose again (`backscore maps use --auto`).",
+            _how_to_unpin(question),
         )
     return Verdict(
         "open",
@@ -74,6 +75,18 @@ def _judge_untested(question: Question, in_use: MapDocument) -> Verdict:
         f"The calibrated probabilities beat the model's raw scores {checked}, but have not had their final test.",
         test_it,
     )
+
+
+def _how_to_test(question: Question) -> str:
+    if question.coming_contract:
+        return ""
+    if question.timeline and question.timeline.totals[Use.LOCKED]:
+        return f"Test it on the locked tickets (`backscore release {question.name}`)."
+    return "Label tickets from after the cutoff: none is locked now, so there is nothing to test it on."
+
+
+def _how_to_unpin(question: Question) -> str:
+    return f"Let Backscore choose again (`backscore maps use --auto {question.name}`)."
 
 
 def _judge_raw(question: Question) -> Verdict:
@@ -86,7 +99,7 @@ def _judge_raw(question: Question) -> Verdict:
         return Verdict("open", "Not scored yet", sentence, "Start scoring (`backscore run`).")
     if question.pinned:
         sentence = "The model's raw scores are in use, uncalibrated, because someone chose them by hand."
-        return Verdict("open", "Raw scores", sentence, "To let Backscore choose: `backscore maps use --auto`.")
+        return Verdict("open", "Raw scores", sentence, _how_to_unpin(question))
     if outcome == "held":
         sentence = "The scores are not calibrated: the map is held back, because a field seems to give away the answer."
         return Verdict("bad", "Map held back", sentence)
@@ -95,7 +108,7 @@ def _judge_raw(question: Question) -> Verdict:
         return Verdict("open", "Raw scores", sentence)
 
     unchecked = "The scores are not calibrated yet, so do not read them as probabilities"
-    label_more = "Have someone label a sample of tickets (`backscore labels sample`)."
+    label_more = f"Have someone label a sample of tickets (`backscore labels sample {question.name}`)."
     if not question.timeline:
         return Verdict("open", "No labels", f"{unchecked}: no ticket has a label to check them against.", label_more)
     if question.last_refit and outcome == "no map":

@@ -124,6 +124,7 @@ def test_later_labels_that_contradict_the_map_raise_a_notice(site):
     text = Page(site).text
     assert "differed from this map by more than chance explains" in text
     assert "2026-02-09 refund-v1 30" in text
+    assert "none is locked now" in text
 
 
 def test_a_choice_release_with_hostile_names_stays_text_and_needs_no_network(site, recwarn):
