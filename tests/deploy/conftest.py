@@ -1,0 +1,1 @@
+from tests.deploy.fixtures import calibrated, log_in  # noqa: F401

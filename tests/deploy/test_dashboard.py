@@ -1,0 +1,42 @@
+"""The Grafana dashboard's queries, run as Grafana would run them."""
+
+import json
+import re
+
+from tests.deploy.manual import ROOT
+
+DASHBOARD = json.loads((ROOT / "deploy/grafana/dashboards/backscore.json").read_text(encoding="utf-8"))
+PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
+SINCE, UNTIL = "'2000-01-01T00:00:00Z'", "'2200-01-01T00:00:00Z'"
+
+
+def ask(reader, panel, question):
+    [target] = panel["targets"]
+    query = re.sub(r"\$__timeFilter\((\w+)\)", rf"\1 BETWEEN {SINCE} AND {UNTIL}", target["rawSql"])
+    query = query.replace("$__timeFrom()", SINCE).replace("$__timeTo()", UNTIL)
+    cursor = reader.execute(query.replace("${question:sqlstring}", f"'{question}'"))
+    return [dict(zip((column.name for column in cursor.description), row, strict=True)) for row in cursor]
+
+
+def test_every_panel_gets_rows_that_it_can_draw_as_a_reader(calibrated, log_in):
+    reader = log_in(calibrated, "reader")
+    [variable] = [each for each in DASHBOARD["templating"]["list"] if each["type"] == "query"]
+    assert reader.execute(variable["query"]).fetchall() == [("refund",), ("team",)]
+
+    shown = {panel["title"]: ask(reader, panel, "refund") for panel in PANELS}
+    assert [title for title, rows in shown.items() if not rows] == []
+    for panel in PANELS:
+        rows = shown[panel["title"]]
+        assert {each["matcher"]["options"] for each in panel["fieldConfig"]["overrides"]} <= set(rows[0])
+        if panel["type"] in ("trend", "timeseries"):  # which refuse an x axis that does not ascend
+            axis = [row[panel["options"].get("xField", "time")] for row in rows]
+            assert axis == sorted(axis), panel["title"]
+    assert shown["Scored"] == [{"scored": 601}]
+    assert shown["Map in use"] == [{"map": "refund-v1"}]
+    assert "SYNTHETIC" in shown["Model"][0]["model"]
+    assert sum(row["cases"] for row in shown["Cases by probability"]) == 601
+    assert sum(row["Scored cases"] for row in shown["Expected positives by day"]) == 601
+
+    without_map = {panel["title"]: ask(reader, panel, "team") for panel in PANELS}
+    assert without_map["Against the raw score"] == [{"verdict": "no map"}]
+    assert without_map["Most likely cases"][0]["Pick"] in ("billing", "other")
