@@ -45,7 +45,7 @@ def test_a_dump_and_restore_keeps_every_view_and_scoring_goes_on(calibrated, mak
         capture_output=True,
         text=True,
     )
-    assert moved.returncode == 0, moved.stderr
+    assert (moved.returncode, moved.stderr) == (0, "")
     old.cli("db", "stop")
     assert contents(new) == before
     assert open_to_public(new) == set()
