@@ -7,7 +7,6 @@ from typing import cast
 from celery import signals
 from celery.beat import Service
 
-import worker.tasks  # noqa: F401
 from scheduler.tasks import TIMETABLE
 from worker.app import Role, app
 from worker.consumer import consume, prepare
@@ -24,6 +23,8 @@ def start_beat(**_: object) -> None:
 
 role, style, installation_id, supervisor_pid = sys.argv[1:]
 prepare(cast(Role, role), cast(LogFormat, style), installation_id)
-if role == "clock":
+if role == "scoring":
+    import worker.tasks  # noqa: F401
+elif role == "clock":
     signals.worker_ready.connect(start_beat)
 consume(cast(Role, role), int(supervisor_pid))

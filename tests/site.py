@@ -21,7 +21,9 @@ from psycopg.rows import namedtuple_row
 
 from backscore.cli.main import main
 from scheduler.refitting.checks import check_due_questions
+from worker.ardana.identity import CANARY_TEXTS
 from worker.database import Database
+from worker.scoring.batch import PROBE_TEXT
 from worker.scoring.shift import work_a_shift
 
 BACKSCORE = str(Path(sys.executable).with_name("backscore"))
@@ -65,7 +67,7 @@ def wait_for(condition, seconds=60):
     give_up = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < give_up, "what was waited for never happened"
-        time.sleep(0.1)
+        time.sleep(0.2)
     return value
 
 
@@ -74,7 +76,7 @@ class Site:
         self.folder, self.database_url, self.redis_url, self.ardana = folder, database_url, redis_url, ardana
         self._monkeypatch = monkeypatch
         self._started = []
-        self._database = None
+        self._database = self._connection = self._connected_to = None
         folder.mkdir()
         self.settings = {
             "ardana": {"servers": [ardana.url], "model": "stand-in"},
@@ -161,9 +163,19 @@ class Site:
         return psycopg.connect(self.database_url, row_factory=namedtuple_row, **options)
 
     def sql(self, statement, *parameters):
-        with self.connect(autocommit=True, prepare_threshold=None) as connection:
-            cursor = connection.execute(statement, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+        # One connection is kept, because a log-in costs more than most tests' queries.
+        if self._connected_to != self.database_url or self._connection.closed:
+            self.disconnect()
+            self._connection, self._connected_to = (
+                self.connect(autocommit=True, prepare_threshold=None),
+                self.database_url,
+            )
+        cursor = self._connection.execute(statement, parameters or None)
+        return cursor.fetchall() if cursor.description is not None else None
+
+    def disconnect(self):
+        if self._connection:
+            self._connection.close()
 
     def value(self, statement, *parameters):
         [(value,)] = self.sql(statement, *parameters)
@@ -204,6 +216,10 @@ class Site:
         self.sql("update backscore.question set refit_wanted_at = now()")
         check_due_questions(self.database)
 
+    def asked(self):
+        """How often the stand-in got each ticket's text."""
+        return {text: count for text, count in self.ardana.asked().items() if text not in (*CANARY_TEXTS, PROBE_TEXT)}
+
     def scores(self, question="refund"):
         return {row.case_id: row for row in self.sql("select * from backscore.scores where question = %s", question)}
 
@@ -215,5 +231,6 @@ class Site:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        self.disconnect()
         if self._database:
             self._database.close()

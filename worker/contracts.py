@@ -42,6 +42,11 @@ class Terms:
             label_rule=settings.label_rule,
         )
 
+    @property
+    def truths(self) -> tuple[str, ...]:
+        """The values that a label can have."""
+        return self.options or ("yes", "no")
+
     def asks_like(self, other: Self) -> bool:
         """Whether both send the very same requests, so that their answers are shared."""
         return replace(self, label_rule=other.label_rule) == other

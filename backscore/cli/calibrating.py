@@ -96,7 +96,8 @@ def show_release(result: "Release") -> None:
     if choices := result.choices:
         say(
             "",
-            f"The picks: accuracy {choices.accuracy:.4f}, macro F1 {choices.macro_f1:.4f}. Numbered columns are what was picked.",
+            f"The picks: accuracy {choices.accuracy:.4f}, macro F1 {choices.macro_f1:.4f}.",
+            "Each numbered column counts the picks of that option.",
         )
         say_table(
             ["true option", "cases", "precision", "recall", *(str(n) for n in range(1, len(result.options) + 1))],

@@ -152,7 +152,7 @@ def sample(
         written = write_sample(sql, contract, count, output)
     say(
         f"Wrote {counted(written, 'case')} to {output}.",
-        f"Fill in the column {name!r} with {' or '.join(contract.terms.options or ('yes', 'no'))}; a blank is no label.",
+        f"Fill in the column {name!r} with {' or '.join(contract.terms.truths)}; a blank is no label.",
         f"The label rule: {contract.terms.label_rule}",
         f"Then: backscore import {output}",
     )

@@ -35,9 +35,7 @@ def grant(
 
     with database_of(context).transaction() as sql:
         grant(sql, kind, role)
-    say(
-        f"{role} can read the views{', and call submit and label' * (kind == 'app')}. It cannot read ticket text or labels."
-    )
+    say(f"{role} can read the views{', and call submit and label' * (kind == 'app')}. It sees no text or label.")
 
 
 @app.command()

@@ -95,7 +95,8 @@ def use(
             for contract in chosen_contracts(sql, name):
                 winner = unpin(sql, contract)
                 say(
-                    f"{contract.terms.question} follows its refits again, and serves {winner.map_id if winner else 'the raw score'}."
+                    f"{contract.terms.question} follows its refits again, "
+                    f"and serves {winner.map_id if winner else 'the raw score'}."
                 )
             return
         if raw:
@@ -136,5 +137,6 @@ def import_(
         raise UserError(f"{file} is over 8 MB, which no map is. Give a file that `backscore maps export` wrote.")
     stored, is_new = import_map(database_of(context), read_document(content, str(file)))
     say(
-        f"{'Stored it' if is_new else 'It is already stored'} as {stored.map_id}. To serve it: backscore maps use {stored.map_id}"
+        f"{'Stored it' if is_new else 'It is already stored'} as {stored.map_id}.",
+        f"To serve it: backscore maps use {stored.map_id}",
     )

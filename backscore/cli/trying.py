@@ -85,10 +85,11 @@ def try_question(
         [(each.case_id or None, each.p, each.picked or "", shortened(each.text)) for each in tried],
     )
     seconds, amount = trial.seconds_per_case(tried), backlog or 10_000
+    left = duration(seconds * amount / len(settings.ardana.servers))
     work = f"{'the backlog of ' * bool(backlog)}{counted(amount, 'case')}"
     say(
         "",
-        f"{seconds * 1000:,.0f} ms a case: {work} would take up to {duration(seconds * amount / len(settings.ardana.servers))}.",
+        f"{seconds * 1000:,.0f} ms a case: {work} would take up to {left}.",
     )
     if present and compare and not text and not present.terms.asks_like(terms):
         _compare(database, settings, present, terms, compare)

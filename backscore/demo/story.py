@@ -88,7 +88,8 @@ def _show_map(database: Database) -> None:
         attempt = sql.row("select * from backscore.refits order by refit_id desc limit 1")
     say(f"{attempt.map_id or 'refund'}: {attempt.outcome}. {attempt.reason}")
     say(
-        f"Of {attempt.labelled:,} labelled cases before the cutoff, {attempt.duplicates_dropped:,} were near-duplicates and left out."
+        f"Of {attempt.labelled:,} labelled cases before the cutoff, "
+        f"{attempt.duplicates_dropped:,} were near-duplicates and left out."
     )
     if attempt.outcome != "promoted":
         return say("", "3. The raw score serves, so there is no map to release.")

@@ -32,7 +32,7 @@ def write_rows(
     suffix = target.suffix.lower()
     if suffix not in ("", ".csv", ".jsonl", ".xlsx"):
         raise UserError(f"Cannot write {target}: its format is unknown. End the name in .csv, .jsonl or .xlsx.")
-    with _replacing(target) as draft:
+    with replacing(target) as draft:
         if suffix == ".xlsx":
             from backscore.files.workbook_writing import write_workbook
 
@@ -42,7 +42,7 @@ def write_rows(
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
+def replacing(target: Path) -> Iterator[Path]:
     """A path to write to, which takes the target's place only if the block succeeds."""
     try:
         if target.exists() and not target.is_file():

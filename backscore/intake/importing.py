@@ -128,7 +128,8 @@ def _preview(sql: Sql, contract: Contract, *, has_text: bool) -> list[str]:
     if has_text:
         texts = sql.row(
             """
-            select count(distinct hash) filter (where length > 0) as different, count(*) filter (where length = 0) as empty,
+            select count(distinct hash) filter (where length > 0) as different,
+                   count(*) filter (where length = 0) as empty,
                    percentile_disc(array[0.5, 0.9, 0.99, 1]) within group (order by length) as lengths
             from (
                 select hashtextextended(text, 0) as hash, length(text)
@@ -147,8 +148,8 @@ def _preview(sql: Sql, contract: Contract, *, has_text: bool) -> list[str]:
     if len(standing.cases):
         before = int(standing.cutoff.precedes(standing.cases).sum())
         lines.append(
-            f"{name}: the cutoff would fall at {standing.cutoff.time:%Y-%m-%d %H:%M %Z}, with {before:,} labelled cases "
-            f"before it and {len(standing.cases) - before:,} locked."
+            f"{name}: the cutoff would fall at {standing.cutoff.time:%Y-%m-%d %H:%M %Z}, "
+            f"with {before:,} labelled cases before it and {len(standing.cases) - before:,} locked."
         )
     return lines
 

@@ -43,9 +43,7 @@ def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
     for group, case in zip(group_texts([case.text for case in drawn]).tolist(), drawn, strict=True):
         distinct.setdefault(group, case)
     rows = [(case.case_id, None, case.text) for case in list(distinct.values())[:count]]
-    return write_rows(
-        target, ["id", terms.question, TEXT_COLUMN], rows, {terms.question: terms.options or ("yes", "no")}
-    )
+    return write_rows(target, ["id", terms.question, TEXT_COLUMN], rows, {terms.question: terms.truths})
 
 
 def label_sources(sql: Sql) -> Sequence[Row]:
@@ -63,7 +61,8 @@ def retract(sql: Sql, source: str | None, import_number: int | None) -> int:
         """
         update backscore.label_event set retracted_at = now()
         where retracted_at is null
-          and (import_number = %(number)s::integer or source in (%(source)s, 'file ' || %(file)s, 'table ' || %(source)s))
+          and (import_number = %(number)s::integer
+               or source in (%(source)s, 'file ' || %(file)s, 'table ' || %(source)s))
         """,
         number=import_number,
         source=source,

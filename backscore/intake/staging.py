@@ -82,8 +82,11 @@ def read_spellings(sql: Sql, export: Export) -> list[Spelling]:
     for question, column in export.labels.items():
         for row in sql.rows(
             """
-            select spelled, backscore.read_label(q.spellings, spelled) as meaning, rows, line, q.spellings ->> 'hint' as hint
-            from (select labels ->> %(name)s as spelled, count(*) as rows, min(line) as line from staged group by 1) found
+            select spelled, backscore.read_label(q.spellings, spelled) as meaning, rows, line,
+                   q.spellings ->> 'hint' as hint
+            from (
+                select labels ->> %(name)s as spelled, count(*) as rows, min(line) as line from staged group by 1
+            ) found
             join backscore.question q on q.name = %(name)s
             order by line
             """,

@@ -52,7 +52,7 @@ class Status:
 def read_status(sql: Sql) -> Status:
     rows = sql.rows(
         """
-        select p.question, p.pending, p.scored, p.failed, p.before_since, p.contract_id, p.map_id, c.map_pinned as pinned,
+        select p.question, p.pending, p.scored, p.failed, p.before_since, p.contract_id, p.map_id, p.pinned,
                coalesce((m.observed -> 'synthetic')::boolean, false) as synthetic, p.changing_contract,
                (select outcome || '. ' || coalesce(reason, '') from backscore.refit
                 where contract_key = c.key order by id desc limit 1) as last_refit,
@@ -72,10 +72,7 @@ def read_status(sql: Sql) -> Status:
     health = [Check(*row) for row in sql.rows("select * from backscore.health")]
     # A request's latency includes its wait behind the server's other slots.
     per_second = sql.value(
-        """
-        select sum(1 / nullif(seconds_per_answer, 0)) from backscore.server join backscore.slot on server_key = key
-        where listed and state = 'up' and not retired
-        """
+        "select sum(1 / nullif(seconds_per_answer, 0)) from backscore.slot_in_use where state = 'up'"
     )
     waiting = sum(question.pending - question.before_since for question in questions)
     return Status(

@@ -96,11 +96,7 @@ class Supervisor:
         self._database.check_schema()
         with self._database.connect() as sql:
             slots, follows = sql.row(
-                """
-                select (select count(*) from backscore.slot join backscore.server on key = server_key
-                        where listed and not retired),
-                       (select count(*) from backscore.source_state)
-                """
+                "select (select count(*) from backscore.slot_in_use), (select count(*) from backscore.source_state)"
             )
         counts = {"scoring": self._processes or slots} if self._is_worker else {}
         if self._is_scheduler:

@@ -13,8 +13,9 @@ PATIENCE_AT_FIRST_SECONDS = 5
 PATIENCE_SECONDS = 120
 
 _STATE = """
-    select (select coalesce(sum(scored + failed), 0)::bigint from backscore.progress) as done,
-           (select coalesce(sum(pending - before_since), 0)::bigint from backscore.progress) as pending,
+    with progress as materialized (select * from backscore.progress)
+    select (select coalesce(sum(scored + failed), 0)::bigint from progress) as done,
+           (select coalesce(sum(pending - before_since), 0)::bigint from progress) as pending,
            exists (select from backscore.lane_head h join backscore.question q on q.key = h.question_key
                    where q.paused_reason is null)
            or exists (select from backscore.claim k join backscore.question q on q.key = k.question_key
@@ -33,9 +34,7 @@ _STATE = """
            (select case when bool_and(state <> 'up' and troubled_at > %(began)s) then min(url || ': ' || reason) end
             from backscore.server where listed) as server_problem,
            (select bool_and(state = 'paused') from backscore.server where listed) as servers_paused,
-           (select min(name || ': ' || paused_reason) from backscore.question q
-            where active and exists (select from backscore.progress where question = q.name and pending > 0)
-           ) as question_problem,
+           (select min(question || ': ' || paused_reason) from progress where pending > 0) as question_problem,
            (select problem from backscore.source_state where followed_at > %(began)s) as source_problem,
            paused
     from backscore.installation

@@ -59,7 +59,6 @@ class Question:
     contract: Row
     coming_contract: Row | None
     map: MapDocument | None  # None while the raw score serves
-    pinned: bool
     last_refit: Row | None
     out_of_fold: Reliability | None
     thresholds: tuple[Threshold, ...]
@@ -124,13 +123,6 @@ def _read_question(sql: Sql, present: Contract, zone: ZoneInfo) -> Question:
             "select * from backscore.contracts where question = %(name)s and present and not serving", name=name
         ),
         map=find_map(sql, progress.map_id).document if progress.map_id else None,
-        pinned=sql.value(
-            """
-            select c.map_pinned from backscore.question q join backscore.contract c on c.key = q.serving_key
-            where q.key = %(key)s
-            """,
-            key=present.question_key,
-        ),
         last_refit=sql.first(
             """
             select * from backscore.refits where contract_id = %(contract)s

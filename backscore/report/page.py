@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 import worker
 from backscore.cli.output import counted, harmless
-from backscore.files.writing import _replacing
+from backscore.files.writing import replacing
 from backscore.report import charts, verdict
 from backscore.report.facts import Report, read_report
 from worker.database import Database
@@ -16,7 +16,7 @@ from worker.database import Database
 def write_report(database: Database, question: str | None, target: Path) -> None:
     """Without a question, the page covers every active one."""
     page = render(read_report(database, question))
-    with _replacing(target) as draft:
+    with replacing(target) as draft:
         draft.write_text(page, encoding="utf-8")
 
 

@@ -97,7 +97,7 @@ def _judge_raw(question: Question) -> Verdict:
     if not progress.scored and not outcome and not question.coming_contract:
         sentence = "No ticket has been scored yet, so there is nothing to judge."
         return Verdict("open", "Not scored yet", sentence, "Start scoring (`backscore run`).")
-    if question.pinned:
+    if question.progress.pinned:
         sentence = "The model's raw scores are in use, uncalibrated, because someone chose them by hand."
         return Verdict("open", "Raw scores", sentence, _how_to_unpin(question))
     if outcome == "held":
@@ -126,7 +126,7 @@ def notices(question: Question) -> list[str]:
         )
     if progress.paused_reason:
         found.append(f"Scoring is paused: {progress.paused_reason}")
-    if question.map and question.pinned:
+    if question.map and question.progress.pinned:
         found.append(f"{question.map.map_id} is pinned: newer maps do not replace it.")
     if last_refit and last_refit.outcome == "held":
         found.append(last_refit.reason)

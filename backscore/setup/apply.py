@@ -94,7 +94,10 @@ def _store_servers(sql: Sql, ardana: ArdanaSettings) -> None:
         urls=ardana.servers,
     )
     sql.run(
-        "insert into backscore.slot select key, generate_series(1, %(count)s) from backscore.server on conflict do nothing",
+        """
+        insert into backscore.slot select key, generate_series(1, %(count)s) from backscore.server
+        on conflict do nothing
+        """,
         count=ardana.concurrency,
     )
     # Retired rather than deleted: a request in flight on one still counts toward the limit.
@@ -124,7 +127,8 @@ def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key:
         insert into backscore.contract (question_key, model_key, terms_sha256, type, asked, options, fields, max_chars,
                                         preprocessing, label_rule, label_set)
         values (%(key)s, %(model)s, %(sha)s, %(type)s, %(asked)s, %(options)s, %(fields)s, %(max_chars)s,
-                %(preprocessing)s, %(label_rule)s, coalesce(%(label_set)s::integer, nextval('backscore.label_set_number')))
+                %(preprocessing)s, %(label_rule)s,
+                coalesce(%(label_set)s::integer, nextval('backscore.label_set_number')))
         on conflict (question_key, model_key, terms_sha256) do update set label_set = excluded.label_set
         returning key
         """,

@@ -21,7 +21,8 @@ def grant(sql: Sql, kind: Literal["reader", "app"], role: str) -> None:
     # Also keeps out "public", which is no role but would be taken for everyone.
     if not sql.value("select exists (select from pg_roles where rolname = %(role)s)", role=role):
         raise UserError(
-            f"There is no role {role!r}. Create it first: CREATE ROLE {Identifier(role).as_string()} LOGIN PASSWORD '...'"
+            f"There is no role {role!r}. Create it first: "
+            f"CREATE ROLE {Identifier(role).as_string()} LOGIN PASSWORD '...'"
         )
     views, functions = (
         SQL(", ").join(Identifier("backscore", name) for name in names)

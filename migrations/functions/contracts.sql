@@ -3,7 +3,7 @@
 create or replace function name_contracts() returns void language sql
 begin atomic
     update contract c
-    set id = left(encode(sha256(convert_to(m.name || m.declared::text || m.observed::text || c.terms_sha256, 'UTF8')), 'hex'), 16)
+    set id = left(encode(sha256(convert_to(concat(m.name, m.declared, m.observed, c.terms_sha256), 'UTF8')), 'hex'), 16)
     from model m
     where m.key = c.model_key and m.observed is not null and c.id is null;
 end;
@@ -57,7 +57,7 @@ begin
     where q.key = the_question and c.key = the_contract and (
         q.serving_key = the_contract
         or (select coalesce(sum(change), 0) from tally where contract_key = q.serving_key) = 0
-        or exists (select from refit where contract_key = the_contract and outcome not in ('running', 'interrupted', 'error'))
+        or exists (select from completed_refit where contract_key = the_contract)
         or not exists (select from current_label where label_set = c.label_set)
     );
 end $$;

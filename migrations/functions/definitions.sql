@@ -38,7 +38,10 @@ begin atomic
 end;
 
 create or replace view live_lease as
-select lease, server_key from slot where expires_at > clock_timestamp();
+select lease, server_key, checking from slot where expires_at > clock_timestamp();
+
+create or replace view slot_in_use as
+select s.* from slot k join server s on s.key = k.server_key where s.listed and not k.retired;
 
 create or replace view live_process as
 select name, role from process where seen_at > now() - interval '15 seconds';
@@ -64,6 +67,9 @@ cross join lateral (
 create or replace function lane_is_empty(question integer, which integer) returns boolean language sql stable
 return (select true from queue where question_key = question and lane = which order by created_at desc limit 1) is null
    and not exists (select from claim where question_key = question and lane = which);
+
+create or replace view completed_refit as
+select id, contract_key, basis, labelled from refit where outcome not in ('running', 'interrupted', 'error');
 
 create or replace view current_label as
 select * from (

@@ -45,10 +45,12 @@ begin
             where read_label(q.spellings, c.labels ->> q.name) is null
         )) and label_set = q.label_set and source = the_source and retracted_at is null;
         update source_state
-        set skipped = format('The label %L of case %L is no spelling that %s knows, so it was passed over. Add it to `labels`.',
+        set skipped = format('The label %L of case %L is no spelling that %s knows, so it was passed over. '
+                             'Add it to `labels`.',
                              left(odd.spelled, 40), left(odd.case_id, 40), q.name)
         from (
-            select case_id, labels ->> q.name from unnest(live) where read_label(q.spellings, labels ->> q.name) = '' limit 1
+            select case_id, labels ->> q.name from unnest(live)
+            where read_label(q.spellings, labels ->> q.name) = '' limit 1
         ) odd (case_id, spelled);
     end loop;
 

@@ -78,7 +78,8 @@ begin
             quote_literal(left(value, 60)), question, q.spellings ->> 'hint' using errcode = 'invalid_parameter_value';
     end if;
     if labeled_at not between '1900-01-01Z' and '9000-01-01Z' then
-        raise exception 'backscore.label: labeled_at is not a plausible time.' using errcode = 'invalid_parameter_value';
+        raise exception 'backscore.label: labeled_at is not a plausible time.'
+            using errcode = 'invalid_parameter_value';
     end if;
     if not exists (select from ticket t where t.case_id = label.case_id collate "C") then
         raise exception 'backscore.label: there is no case %. Submit it first.', quote_nullable(left(case_id, 60))

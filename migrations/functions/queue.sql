@@ -105,7 +105,7 @@ begin
     from (
         select distinct_text.*, sum(text_bytes) over turn - text_bytes as bytes_before
         from (select distinct on (k.digest) k.* from claim k where k.lease = my_lease) distinct_text
-        window turn as (order by lane, created_at desc, case_key desc, distinct_text.contract_key rows unbounded preceding)
+        window turn as (order by created_at desc, case_key desc, distinct_text.contract_key rows unbounded preceding)
     ) w
     join contract c on c.key = w.contract_key
     join revision r on (r.case_key, r.number) = (w.case_key, w.revision)

@@ -1,40 +1,46 @@
 -- Slots, which hold the concurrency limit, and the identity checks that keep another model's answers out.
 
+-- A server is checked after an outage, when the work runs out, on request, and every three minutes while there is work.
 create or replace view server_need as
 select s.key, s.url, s.seconds_per_answer,
        case
-           when s.state <> 'up' then s.retry_at <= now() and (unverified or (s.listed and i.paused is distinct from 'all'))
-           when unverified and (not s.listed or not (waiting or in_flight)) and s.checked_at < now() - interval '10 seconds'
-               then true
-           when s.check_wanted_at > s.checked_at then unverified or (s.listed and i.paused is distinct from 'all')
-           else (unverified or (s.listed and waiting)) and s.checked_at < now() - interval '3 minutes'
+           when not (unverified or (s.listed and i.paused is distinct from 'all')) then false
+           when s.state <> 'up' then s.retry_at <= now()
+           when s.check_wanted_at > s.checked_at then true
+           when s.listed and (waiting or in_flight) then s.checked_at < now() - interval '3 minutes'
+           else unverified and s.checked_at < now() - interval '10 seconds'
        end as to_check,
        s.listed and s.state = 'up' and waiting as to_score,
-       (select count(*) from live_lease l where l.server_key = s.key) as busy
+       leases.busy, leases.being_checked
 from server s
 cross join installation i
 cross join (select exists (select from lane_head), exists (select from claim where lease is not null) offset 0)
     work (waiting, in_flight)
-cross join lateral (select s.last_answer > s.verified_answer) answers (unverified);
+cross join lateral (select s.last_answer > s.verified_answer) answers (unverified)
+cross join lateral (
+    select count(*), count(*) filter (where checking) > 0 from live_lease l where l.server_key = s.key
+) leases (busy, being_checked);
 
--- The slots that a scoring task could put to use now. One is enough for a check.
+-- The slots that a scoring task could put to use now. While a check is due, that is one slot for the check.
 create or replace view useful_slot as
 select server_key, number, busy, seconds_per_answer
 from (
     select k.server_key, k.number, n.busy, n.seconds_per_answer, n.to_check,
-           row_number() over (partition by k.server_key order by k.number) + n.busy as place,
+           row_number() over (partition by k.server_key order by k.number) as place,
            (select count(*) from slot where server_key = k.server_key and not retired) as concurrency
     from server_need n
     join slot k on k.server_key = n.key
-    where (n.to_check or n.to_score)
+    where case when n.to_check then not n.being_checked else n.to_score end
       and not k.retired and k.expires_at <= clock_timestamp() and k.wanted_until <= now()
 ) free
-where place <= case when to_check then 1 else concurrency end;
+where busy + place <= concurrency and (place = 1 or not to_check);
 
 create or replace function lease_slot(my_lease uuid, seconds double precision, the_server integer, the_number integer)
 returns integer language sql
 begin atomic
-    update slot set lease = my_lease, expires_at = clock_timestamp() + seconds * interval '1 second', wanted_until = '-infinity'
+    update slot
+    set lease = my_lease, expires_at = clock_timestamp() + seconds * interval '1 second', checking = false,
+        wanted_until = '-infinity'
     where (server_key, number) = (the_server, the_number)
     returning server_key;
 end;
@@ -72,9 +78,10 @@ create or replace function next_step(
     my_lease uuid, out step text, out began_at timestamptz, out last_answer bigint, out model_key integer
 ) language plpgsql as $$
 begin
-    select case when k.retired or k.wanted_until > now() then 'stop'
+    perform lock_scoring();
+    select case when k.retired or k.wanted_until > now() or (n.to_check and n.being_checked) then 'stop'
                 when n.to_check then 'check' when n.to_score then 'score' else 'stop' end,
-           now(), s.last_answer, i.model_key
+           clock_timestamp(), s.last_answer, i.model_key
     into step, began_at, last_answer, model_key
     from slot k
     join server s on s.key = k.server_key
@@ -82,6 +89,7 @@ begin
     cross join installation i
     where k.lease = my_lease and k.expires_at > clock_timestamp();
     step := coalesce(step, 'stop');
+    update slot set checking = true where lease = my_lease and step = 'check';
 end $$;
 
 -- Takes back all that a server answered since its last good check, and queues those cases again.
@@ -100,7 +108,8 @@ begin
     for lost in
         with voided as (
             update score
-            set void = true, shown_until = case when shown_until = 'infinity' then clock_timestamp() else shown_until end
+            set void = true,
+                shown_until = case when shown_until = 'infinity' then clock_timestamp() else shown_until end
             where answer_id = any (ids)
             returning question_key, case_key
         )
@@ -170,7 +179,8 @@ end $$;
 create or replace function want_checks() returns boolean language plpgsql as $$
 begin
     perform lock_scoring();
-    update server set check_wanted_at = clock_timestamp() where last_answer > verified_answer and check_wanted_at <= checked_at;
+    update server set check_wanted_at = clock_timestamp()
+    where last_answer > verified_answer and check_wanted_at <= checked_at;
     return exists (select from server where last_answer > verified_answer);
 end $$;
 

@@ -29,7 +29,7 @@ begin
         insert into tally select contract_key, sum(change) from parts group by 1;
     end if;
 
-    -- The last labelled case has been scored. The pause keeps a trickle of labelled cases from being a stream of checks.
+    -- The last labelled case has been scored. The pause keeps a trickle of them from being a stream of checks.
     update question set labelled_taken = false, refit_wanted_at = clock_timestamp()
     where labelled_taken and refit_checked_at < now() - interval '2 seconds' and lane_is_empty(key, 1);
     if found then

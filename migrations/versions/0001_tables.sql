@@ -63,7 +63,8 @@ create table contract (
 );
 create sequence label_set_number;
 
-alter table question add foreign key (contract_key) references contract, add foreign key (serving_key) references contract;
+alter table question add foreign key (contract_key) references contract,
+                     add foreign key (serving_key) references contract;
 
 create table server (
     key integer primary key generated always as identity,
@@ -86,6 +87,7 @@ create table slot (
     number integer,
     retired boolean not null default false,
     lease uuid,
+    checking boolean not null default false,  -- its holder is doing the server's identity check
     expires_at timestamptz not null default '-infinity',
     wanted_until timestamptz not null default '-infinity',  -- a command is waiting to borrow it
     primary key (server_key, number)
@@ -272,11 +274,12 @@ create table map (
 );
 alter table contract add foreign key (map_key) references map;
 
+-- A map's value for each of the 10,001 scores. One key rather than two, or a plan made before statistics exist reads
+-- a whole map for each case.
 create table map_point (
-    map_key integer,
-    score smallint,
+    place bigint,  -- map.key * 100000 + score
     p double precision not null,
-    primary key (map_key, score) include (p)
+    primary key (place) include (p)
 );
 
 create table map_use (

@@ -10,8 +10,8 @@ join map m on m.key = r.map_key
 join question q on q.key = m.question_key
 join contract c on c.key = m.contract_key
 cross join jsonb_to_record(r.result) d (
-    verdict text, test_count integer, test_positives integer, raw_brier float8, mapped_brier float8, raw_log_loss float8,
-    mapped_log_loss float8, raw_auc float8, mapped_auc float8, time_split boolean, synthetic boolean
+    verdict text, test_count integer, test_positives integer, raw_brier float8, mapped_brier float8,
+    raw_log_loss float8, mapped_log_loss float8, raw_auc float8, mapped_auc float8, time_split boolean, synthetic boolean
 );
 
 select describe('releases', 'Each map''s one test on cases that nothing had looked at.', '{
@@ -38,7 +38,8 @@ create or replace view serving_evidence as
 select q.name as question, m.map_id, c.map_key is not null as mapped, m.out_of_fold, m.counts, r.result
 from question q
 join contract c on c.key = q.serving_key
-join map m on m.key = coalesce(c.map_key, (select max(key) from map where contract_key = c.key and out_of_fold is not null))
+join map m
+  on m.key = coalesce(c.map_key, (select max(key) from map where contract_key = c.key and out_of_fold is not null))
 left join release r on r.map_key = m.key
 where q.active;
 
@@ -71,7 +72,9 @@ select describe('reliability', 'Stated probability against observed frequency, i
 create or replace view thresholds as
 select e.question, case when e.mapped then e.map_id end as map_id, line.*
 from serving_evidence e
-cross join jsonb_to_recordset(e.out_of_fold -> case when e.mapped then 'mapped_thresholds' else 'raw_thresholds' end) line (
+cross join jsonb_to_recordset(
+    e.out_of_fold -> case when e.mapped then 'mapped_thresholds' else 'raw_thresholds' end
+) line (
     threshold float8, passed integer, share float8, "precision" float8, precision_low float8, precision_high float8,
     recall float8, recall_low float8, recall_high float8
 );
@@ -95,15 +98,17 @@ select question, week, map_id, count(*) as cases, sum(p) as expected_positives, 
        (sum(y) - sum(p)) / nullif(sqrt(sum(p * (1 - p))), 0) as z,
        avg((p - y) ^ 2) as brier, avg((p_raw - y) ^ 2) as raw_brier
 from (
-    select distinct on (q.key, t.key)
+    select distinct on (q.name, t.key)
            q.name as question, m.map_id, s.score / 10000::float8 as p_raw,
            date_trunc('week', t.created_at at time zone (select timezone from installation))::date as week,
            coalesce(point.p, s.score / 10000::float8) as p,
            (l.value = coalesce(c.options[s.choice], 'yes'))::integer as y,
            -- A map can have been fitted only on cases that were opened before it was written. Of an imported map's
            -- cases we know at most that they lie before its cutoff.
-           (m.key is null or (o.opened_at > m.created_at and (m.out_of_fold is not null or t.created_at > coalesce(m.cutoff, m.created_at))))
-               and coalesce(l.labeled_at, l.recorded_at) >= s.scored_at as unseen
+           case when m.key is null then true
+                when m.out_of_fold is null then t.created_at > coalesce(m.cutoff, m.created_at)
+                else o.opened_at > m.created_at
+           end and coalesce(l.labeled_at, l.recorded_at) >= s.scored_at as unseen
     from question q
     join contract present on present.key = q.contract_key
     join current_label l on l.label_set = present.label_set
@@ -113,14 +118,15 @@ from (
     join contract c on c.key = s.contract_key and c.label_set = present.label_set
     left join map_period used on used.contract_key = c.key and used.during @> s.scored_at
     left join map m on m.key = used.map_key
-    left join map_point point on (point.map_key, point.score) = (m.key, s.score)
+    left join map_point point on point.place = m.key * 100000::bigint + s.score
     where q.active and s.shown_until is not null and not s.void
-    order by q.key, t.key, s.scored_at
+    order by q.name, t.key, s.scored_at
 ) served
 where unseen
 group by question, week, map_id;
 
-select describe('weekly_calibration', 'Is it still calibrated? The probability first served against the label that came later, for opened cases that the serving map was not fitted on.', '{
+select describe('weekly_calibration', 'Is it still calibrated? The probability first served against the label that '
+    'came later, for opened cases that the serving map was not fitted on.', '{
     "question": "The question''s name.",
     "week": "The Monday of the week in which the tickets were created.",
     "map_id": "The map that served them. Null for the raw score.",

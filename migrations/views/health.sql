@@ -22,11 +22,12 @@ select 'workers', 'scoring', n.processes > 0,
        a.seen_at
 from installation left join alive a on a.role = 'scoring'
 cross join lateral (
-    select coalesce(a.processes, 0), (select count(*) from slot k join server s on s.key = k.server_key where s.listed and not k.retired)
+    select coalesce(a.processes, 0), (select count(*) from slot_in_use)
 ) n (processes, slots)
 
 union all
-select 'server', url, state in ('up', 'unchecked'), state, reason, nullif(greatest(checked_at, troubled_at), '-infinity')
+select 'server', url, state in ('up', 'unchecked'), state, reason,
+       nullif(greatest(checked_at, troubled_at), '-infinity')
 from server where listed
 
 union all
@@ -35,15 +36,19 @@ select 'question', name, paused_reason is null, case when paused_reason is null 
 from question where active
 
 union all
-select 'new cases', 'oldest waiting', not late, case when late then 'late' when oldest is null then 'none' else 'waiting' end,
+select 'new cases', 'oldest waiting', not late,
+       case when late then 'late' when oldest is null then 'none' else 'waiting' end,
        case when late then 'A new case has waited for over five minutes. See the servers and workers.' end, oldest
 from installation i
 cross join lateral (
-    select least((select min(queued_at) from queue where question_key = any (array(select key from question)) and lane = 0),
+    select least((select min(queued_at) from queue
+                  where question_key = any (array(select key from question)) and lane = 0),
                  (select min(queued_at) from claim where lane = 0))
     offset 0
 ) waiting (oldest)
-cross join lateral (select coalesce(oldest < now() - interval '5 minutes', false) and i.paused is distinct from 'all') rule (late)
+cross join lateral (
+    select coalesce(oldest < now() - interval '5 minutes', false) and i.paused is distinct from 'all'
+) rule (late)
 
 union all
 select 'scoring', 'last progress', not stalled,
@@ -51,7 +56,7 @@ select 'scoring', 'last progress', not stalled,
             when waiting_since is null then 'idle' else 'working' end,
        case when stalled then 'Work is waiting, and nothing was scored for five minutes. See the servers and workers.'
             when i.paused = 'all' then 'Paused. `backscore resume` goes on.'
-            when i.paused = 'backlog' then 'Only new cases are scored. `backscore resume` goes on with the backlog.' end,
+            when i.paused = 'backlog' then 'Only new cases are scored. `backscore resume` goes on.' end,
        answered_at
 from installation i
 cross join lateral (
@@ -79,7 +84,9 @@ where q.active
 union all
 select 'source', i.settings -> 'source' ->> 'table', s.problem is null and not late,
        case when s.problem is not null then 'unreadable' when late then 'late' else 'following' end,
-       coalesce(s.problem, case when late then 'The table was not followed for five minutes. See the scheduler''s log.' end, s.skipped),
+       case when s.problem is not null then s.problem
+            when late then 'The table was not followed for five minutes. See the scheduler''s log.'
+            else s.skipped end,
        s.followed_at
 from installation i left join source_state s on true
 cross join lateral (select coalesce(s.followed_at < now() - interval '5 minutes', false)) rule (late)

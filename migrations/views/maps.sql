@@ -5,14 +5,14 @@ select m.map_id, q.name as question, m.version, c.id as contract_id, d.method, m
        q.active and c.key = q.serving_key and m.key is not distinct from c.map_key as active,
        m.key is not distinct from c.map_key and c.map_pinned as pinned,
        exists (select from release r where r.map_key = m.key) as released,
-       d.synthetic, m.created_at, d.x, d.y, d.interpolation, d.out_of_bounds, d.fit_data_sha256, d.software, d.comparison,
-       d.decision
+       d.synthetic, m.created_at, d.x, d.y, d.interpolation, d.out_of_bounds, d.fit_data_sha256, d.software,
+       d.comparison, d.decision
 from map m
 join question q on q.key = m.question_key
 join contract c on c.key = m.contract_key
 cross join json_to_record(m.document) d (
-    method text, fit_count integer, fit_positives integer, synthetic boolean, x float8[], y float8[], interpolation text,
-    out_of_bounds text, fit_data_sha256 text, software jsonb, comparison jsonb, decision text
+    method text, fit_count integer, fit_positives integer, synthetic boolean, x float8[], y float8[],
+    interpolation text, out_of_bounds text, fit_data_sha256 text, software jsonb, comparison jsonb, decision text
 );
 
 select describe('maps', 'Every calibration map. A map never changes and is never deleted.', '{

@@ -20,8 +20,8 @@ select describe('failures', 'Cases that could not be scored. `backscore retry` q
 
 create or replace view progress as
 select q.name as question, total.cases - counts.scored - counts.failed as pending, counts.scored, counts.failed,
-       total.cases, counts.before_since, c.id as contract_id, m.map_id, q.serving_key <> q.contract_key as changing_contract,
-       q.paused_reason, q.refit_waits_for
+       total.cases, counts.before_since, c.id as contract_id, m.map_id, serving.map_pinned as pinned,
+       q.serving_key <> q.contract_key as changing_contract, q.paused_reason, q.refit_waits_for
 from question q
 join contract c on c.key = q.contract_key
 join contract serving on serving.key = q.serving_key
@@ -59,6 +59,7 @@ select describe('progress', 'A row for each question, with the same counts as `s
     "before_since": "Queued cases that wait because they are unlabelled and older than `since`.",
     "contract_id": "The present contract.",
     "map_id": "The map that serves. Null for the raw score.",
+    "pinned": "Whether `maps use` holds that map, or the raw score, in place.",
     "changing_contract": "Whether the old contract still serves, until the new one''s first refit.",
     "paused_reason": "Why the question is paused, if it is.",
     "refit_waits_for": "What the last check found missing for a refit."

@@ -28,7 +28,7 @@ cross join question q
 left join score s on (s.case_key, s.question_key, s.shown_until) = (t.key, q.key, 'infinity')
 left join contract c on c.key = s.contract_key
 left join map m on m.key = c.map_key
-left join map_point point on (point.map_key, point.score) = (c.map_key, s.score)
+left join map_point point on point.place = c.map_key * 100000::bigint + s.score
 left join failure f on (f.case_key, f.contract_key, f.revision) = (t.key, q.contract_key, t.revision)
 where q.active;
 
@@ -81,7 +81,8 @@ from (
     from ticket t
     cross join question q
     left join score s on (s.case_key, s.question_key, s.shown_until) = (t.key, q.key, 'infinity')
-    left join (contract c join map_point point using (map_key)) on (c.key, point.score) = (s.contract_key, s.score)
+    left join contract c on c.key = s.contract_key
+    left join map_point point on point.place = c.map_key * 100000::bigint + s.score
     where q.active
     group by 1, 2, 3
 ) sums
@@ -120,7 +121,7 @@ begin atomic
     from score s
     join ticket t on t.key = s.case_key
     join used on used.key = s.contract_key
-    left join map_point point on (point.map_key, point.score) = (used.map_key, s.score)
+    left join map_point point on point.place = used.map_key * 100000::bigint + s.score
     where s.scored_at <= moment and (s.shown_until > moment or s.shown_until = 'infinity');
 end;
 

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 def follow_source(database: Database) -> None:
     """A glance reads the rows whose `changed` is new; a sweep compares them all, and so misses nothing."""
     with database.transaction() as turn:
+        turn.script("set local idle_in_transaction_session_timeout = 0")  # it only holds the lock
         if not turn.value("select pg_try_advisory_xact_lock(hashtext('backscore'), 3)"):
             return
         with database.connect() as sql:

@@ -1,6 +1,7 @@
 """The user's table, as a query that gives its rows in our shape."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from psycopg.sql import SQL, Composable, Identifier, Literal
@@ -55,7 +56,7 @@ def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
     def text(name: str) -> Composable:
         return SQL("{}::text").format(Identifier(find(name)))
 
-    def as_object(values: dict[str, Composable]) -> Composable:
+    def as_object(values: Mapping[str, Composable]) -> Composable:
         return SQL("jsonb_object({}::text[], array[{}]::text[])").format(
             Literal(list(values)), SQL(", ").join(values.values())
         )
@@ -96,7 +97,8 @@ def _moment(column: str, types: dict[str, str]) -> Composable:
     if types[column] in ("text", "character varying"):
         # Only year first: Postgres would guess the order of day and month.
         return SQL(
-            "(case when {0} ~ '^\\s*\\d{{4}}-' then {0} when {0} <> '' then 'not ISO 8601: ' || left({0}, 40) end)::timestamptz"
+            r"""(case when {0} ~ '^\s*\d{{4}}-' then {0}
+                      when {0} <> '' then 'not ISO 8601: ' || left({0}, 40) end)::timestamptz"""
         ).format(Identifier(column))
     return SQL("{}::timestamptz").format(Identifier(column))
 
@@ -112,7 +114,8 @@ def activity(sql: Sql, source: Source) -> str:
                 select inhrelid from pg_inherits where inhparent = under.oid
                 union all
                 select d.refobjid from pg_rewrite r
-                join pg_depend d on (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
+                join pg_depend d
+                  on (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
                 where r.ev_class = under.oid
             ) next (oid)
         )

@@ -31,8 +31,10 @@ def write_map(
     document = document.model_copy(update={"map_id": f"{contract.terms.question}-v{version}"})
     key = sql.value(
         """
-        insert into backscore.map (map_id, question_key, contract_key, version, cutoff, document, out_of_fold, counts)
-        values (%(map_id)s, %(question)s, %(contract)s, %(version)s, %(cutoff)s, %(document)s, %(out_of_fold)s, %(counts)s)
+        insert into backscore.map (map_id, question_key, contract_key, version, cutoff, document,
+                                   out_of_fold, counts)
+        values (%(map_id)s, %(question)s, %(contract)s, %(version)s, %(cutoff)s, %(document)s,
+                %(out_of_fold)s, %(counts)s)
         returning key
         """,
         map_id=document.map_id,
@@ -48,8 +50,9 @@ def write_map(
     probabilities = document.curve()(np.arange(STEPS + 1) / STEPS)
     sql.run(
         """
-        insert into backscore.map_point (map_key, score, p)
-        select %(key)s, position - 1, p from unnest(%(p)b::float8[]) with ordinality point (p, position)
+        insert into backscore.map_point (place, p)
+        select %(key)s * 100000::bigint + position - 1, p
+        from unnest(%(p)b::float8[]) with ordinality point (p, position)
         """,
         key=key,
         p=probabilities.tolist(),

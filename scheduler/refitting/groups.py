@@ -35,7 +35,10 @@ def group_cases(database: Database, recipe: int, cases: Cases) -> Groups:
     def with_memos() -> Iterator[tuple[int, bytes | None]]:
         with database.transaction() as sql:
             for text, memo in sql.stream(
-                "select case_key * %(revisions)s + revision, memo from backscore.signature where recipe_key = %(recipe)s",
+                """
+                select case_key * %(revisions)s + revision, memo from backscore.signature
+                where recipe_key = %(recipe)s
+                """,
                 revisions=_REVISIONS,
                 recipe=recipe,
             ):

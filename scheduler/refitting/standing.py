@@ -57,10 +57,7 @@ def assess(sql: Sql, contract: Contract) -> Standing:
         [settings.refit.model_dump(include={"cutoff", "method"}), settings.known_at_intake, contract.label_set]
     )
     last = sql.first(
-        """
-        select basis, labelled from backscore.refit
-        where contract_key = %(contract)s and outcome not in ('running', 'interrupted', 'error') order by id desc limit 1
-        """,
+        "select * from backscore.completed_refit where contract_key = %(contract)s order by id desc limit 1",
         contract=contract.key,
     )
     withdrawn = last.labelled - int((cases["seen"] != NONE).sum()) if last else 0
@@ -78,5 +75,6 @@ def question_turn(database: Database, question_key: int) -> Iterator[Sql]:
     The lock and the writes share it, so a process that loses one loses both.
     """
     with database.transaction() as sql:
+        sql.script("set local idle_in_transaction_session_timeout = 0")  # fitting looks idle to Postgres
         sql.run("select pg_advisory_xact_lock(hashtext('backscore.question'), %(key)s)", key=question_key)
         yield sql

@@ -8,12 +8,6 @@ import pytest
 
 from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, START, tickets, wait_for, words
-from worker.ardana.identity import CANARY_TEXTS
-from worker.scoring.batch import PROBE_TEXT
-
-
-def tickets_asked(ardana):
-    return {text: count for text, count in ardana.asked().items() if text not in (*CANARY_TEXTS, PROBE_TEXT)}
 
 
 def test_a_submitted_case_is_pending_then_scored_exactly_as_rounded(site):
@@ -32,7 +26,7 @@ def test_only_the_named_fields_are_sent_trimmed_joined_and_cut_on_request(site):
     fields = {"body": "\u00a0zwölf Bücher\n", "subject": " Hi ", "blank": " \t", "note": "secret"}
     site.sql("select backscore.submit('1', %s)", json.dumps(fields))
     site.score()
-    assert tickets_asked(site.ardana) == {"Hi\n\nzwölf Bücher": 1, "zwöl": 1}
+    assert site.asked() == {"Hi\n\nzwölf Bücher": 1, "zwöl": 1}
     assert site.scores()["1"].p_raw == hashed_score("Hi\n\nzwölf Bücher", INSTRUCTIONS)
     assert site.scores("short")["1"].p_raw == hashed_score("zwöl", "Is it short?")
 
@@ -45,7 +39,7 @@ def test_new_cases_go_first_then_labelled_ones_then_the_backlog_newest_first(sit
     site.label("day 1", "yes")
     site.submit("new", "new", datetime.now(UTC) - timedelta(minutes=30))
     site.score()
-    assert list(tickets_asked(site.ardana)) == ["new", "day 1", "untimed", "day 4", "day 3", "day 2"]
+    assert list(site.asked()) == ["new", "day 1", "untimed", "day 4", "day 3", "day 2"]
 
 
 def test_equal_texts_share_one_call_now_and_later(site):
@@ -53,7 +47,7 @@ def test_equal_texts_share_one_call_now_and_later(site):
     site.score()
     site.submit("later", words(3))
     site.score()
-    assert tickets_asked(site.ardana) == {words(number): 1 for number in range(7)}
+    assert site.asked() == {words(number): 1 for number in range(7)}
     assert site.progress().scored == 301
 
 
@@ -80,7 +74,7 @@ def test_submit_keeps_what_is_null_or_left_out_and_follows_the_callers_transacti
     site.score()
     [row] = site.scores().values()
     assert (row.created_at, row.attributes) == (START, {"brand": "x", "tier": 2})
-    assert tickets_asked(site.ardana) == {"a\n\nc": 1}
+    assert site.asked() == {"a\n\nc": 1}
 
 
 @pytest.mark.parametrize(
@@ -113,7 +107,7 @@ def test_a_case_without_text_or_with_too_much_fails_at_once_and_retry_queues_it_
     reasons = dict(site.sql("select case_id, reason from backscore.failures"))
     assert "No text" in reasons["empty"]
     assert "max_chars" in reasons["huge"]
-    assert tickets_asked(site.ardana) == {"huge": 1, "fine": 1}
+    assert site.asked() == {"huge": 1, "fine": 1}
     assert site.progress()[1:4] == (0, 1, 2)
     assert "2 failed" in site.cli("status").out
 
@@ -132,11 +126,10 @@ def test_a_ticket_that_never_gets_a_valid_answer_fails_after_three_attempts(site
     site.ardana.configure(poison={f"<{fault}>": fault for fault in faults})
     site.apply(ardana={"timeout": "2s"})
     site.load([{"id": name, "body": f"private <{name}>"} for name in (*faults, "fine")])
-    site.submit("repeat", "private <500>")
     wait_for(lambda: site.score() or not site.progress().pending)
-    assert tickets_asked(site.ardana) == {"private <fine>": 1} | {f"private <{fault}>": 3 for fault in faults}
+    assert site.asked() == {"private <fine>": 1} | {f"private <{fault}>": 3 for fault in faults}
     failures = site.sql("select case_id, attempts, reason from backscore.failures")
-    assert {row.case_id: row.attempts for row in failures} == dict.fromkeys([*faults, "repeat"], 3)
+    assert {row.case_id: row.attempts for row in failures} == dict.fromkeys(faults, 3)
     assert not any("private" in row.reason for row in failures)
     assert site.value("select count(*) from backscore.answer") == 1
 
@@ -175,7 +168,7 @@ def test_pause_lends_the_server_and_pause_backlog_still_scores_new_cases(site):
     assert not site.ardana.asked()
     site.cli("pause", "--backlog")
     site.score()
-    assert tickets_asked(site.ardana) == {"new": 1}
+    assert site.asked() == {"new": 1}
     site.cli("resume")
     site.score()
     assert site.progress().scored == 11

@@ -1,0 +1,87 @@
+"""Moving a question to a new contract, and back."""
+
+from tests.site import INSTRUCTIONS, tickets
+
+
+def calibrated(site):
+    site.load(tickets(300) + tickets(50, first=300, labelled=False))
+    site.settle()
+    assert site.progress().map_id == "refund-v1"
+    site.ardana.reset_stats()
+    return site.scores()
+
+
+def served(scores):
+    return {case_id: (row.p, row.map_id, row.contract_id, row.stale) for case_id, row in scores.items()}
+
+
+def test_the_old_contract_serves_until_the_new_ones_first_refit_and_then_turns_stale(site):
+    before = calibrated(site)
+    old = before["t0"].contract_id
+    site.apply(refund={"instructions": "Money back?"}, cases={"since": "2030-01-01"})
+    site.submit("new", "[p=0.5]")
+    site.score()
+    during = site.scores()
+    assert during.pop("new")[8:10] == ("refund-v1", old)
+    assert served(during) == served(before)
+
+    site.settle()
+    after = site.scores()
+    assert {(row.map_id, row.stale, row.status) for key, row in after.items() if row.contract_id != old} == {
+        ("refund-v2", False, "scored")
+    }
+    waiting = {key: row for key, row in after.items() if row.contract_id == old}
+    assert len(waiting) == 50
+    assert all((row.p, row.map_id, row.stale) == (before[key].p, "refund-v1", True) for key, row in waiting.items())
+    assert "earlier contract" in site.refused("maps", "use", "refund-v1")
+
+
+def test_going_back_reuses_answers_and_map(site):
+    before = calibrated(site)
+    site.apply(refund={"instructions": "Money back?"})
+    site.settle()
+    site.ardana.reset_stats()
+    site.configure(refund={"instructions": INSTRUCTIONS})
+    site.cli("apply")
+    assert served(site.scores()) == served(before)
+    site.settle()
+    assert (site.asked(), site.value("select count(*) from backscore.maps")) == ({}, 2)
+
+
+def test_rewording_the_label_rule_repeats_no_call_and_keeps_labels_only_when_told(site):
+    calibrated(site)
+    site.configure(refund={"label_rule": "yes is a refund"})
+    refusal = site.cli("apply", code=1)
+    assert "300 labels will be set aside" in refusal.out
+    assert site.value("select count(*) from backscore.contracts") == 1
+    site.cli("apply", "--keep-labels")
+    site.settle()
+    assert (site.asked(), site.progress().map_id, site.progress().scored) == ({}, "refund-v2", 350)
+
+    site.apply(refund={"label_rule": "yes is a refund over ten euros"})
+    site.settle()
+    assert (site.asked(), site.progress().map_id) == ({}, None)
+    assert "100 more labels" in site.cli("status").out
+    site.apply(refund={"label_rule": "1 is a refund"})
+    assert site.progress().map_id == "refund-v1"
+
+
+def test_only_apply_changes_a_contract(site):
+    calibrated(site)
+    site.configure(refund={"instructions": "Money back?"})
+    assert "`backscore apply`" in site.refused("run", "--until-idle")
+    assert "dry run" in site.cli("apply", "--dry-run").out
+    site.load(tickets(1, first=400))
+    assert site.sql("select instructions from backscore.contracts") == [(INSTRUCTIONS,)]
+
+
+def test_a_removed_question_leaves_the_view_and_comes_back_with_its_scores(site):
+    site.configure(questions={"other": {"instructions": "Other?", "fields": ["body"]}})
+    before = calibrated(site)
+    refund = site.settings["questions"]["refund"]
+    site.apply(refund=None)
+    assert not site.scores()
+    site.submit("meanwhile", "text")
+    site.apply(questions={"refund": refund})
+    assert site.progress()[1:3] == (1, 350)
+    assert served(site.scores()).items() >= served(before).items()
