@@ -1,0 +1,1 @@
+"""What every benchmark stands on: servers, installations, tickets, meters and the printed figures."""

@@ -1,0 +1,1 @@
+"""One module for each named benchmark. Each has a `run(lab)`, and a docstring that gives its method."""
