@@ -85,9 +85,11 @@ def ten_million(lab):
     backlog, done = lab.size(MILLION), lab.size(10 * MILLION)
 
     def fill(site):
+        # The maps are fitted on imported tickets, because the short texts are all near-duplicates of each other.
+        labels = lab.size(5000, least=500)
+        score_waiting(site, first=backlog - labels)
+        _calibrate(site, backlog, labels)
         add_scored(site, backlog, done)
-        site.sql("analyze")
-        _calibrate(site, backlog + done, lab.size(5000, least=500))
 
     with site_in(lab, fixture(lab, "ten_million", fill, waiting_million)) as site:
         before = site.progress()

@@ -27,19 +27,21 @@ def tickets_asked(ardana):
 
 
 def wait_for_first_ticket(ardana):
-    wait_for(lambda: tickets_asked(ardana), "the first ticket", pause=0.01)
+    """Returns how many had been asked about by the time that was noticed."""
+    return len(wait_for(lambda: tickets_asked(ardana), "the first ticket", pause=0.01))
 
 
 def time_steady_work(lab, workers, count_stored, cases, calls):
     """Postgres is not polled until the stand-in has answered `calls`, so that watching adds nothing to its CPU time."""
     processes = [*workers, *lab.server_processes()]
-    wait_for_first_ticket(lab.ardana)
+    head_start = wait_for_first_ticket(lab.ardana)
     began, cpu_before = time.perf_counter(), cpu_seconds(processes)
     wait_for(lambda: lab.ardana.stats().rows >= calls, "the last answer", seconds=600, pause=0.04)
     stored = wait_for(lambda: (stored := count_stored()) >= cases and stored, "the last score", 600, pause=0.02)
     seconds, cpu = time.perf_counter() - began, cpu_seconds(processes) - cpu_before
     require(lab.ardana.stats().max_in_flight <= CONCURRENCY, "The server saw too many requests at once.")
-    return Pace(stored / seconds, 1000 * cpu / stored)
+    timed = max(1, stored - head_start)
+    return Pace(timed / seconds, 1000 * cpu / timed)
 
 
 def time_backscore(site, cases, calls):

@@ -48,7 +48,8 @@ def in_background(command, environment, log, folder=REPOSITORY):
         try:
             yield process
         except Exception as error:
-            error.add_note(f"The log of {command[-1]} ends:\n{log.read_text()[-1500:]}")
+            if not hasattr(error, "__notes__"):  # processes that run together share a log
+                error.add_note(f"The log ends:\n{log.read_text()[-1500:]}")
             raise
 
 

@@ -30,6 +30,7 @@ class Rival:
 # The fastest set-ups that `python -m benchmarks tuning` found. Each of two processes has one request in flight, which
 # holds the limit only as long as nobody starts a third.
 CELERY = Rival("with_celery", 2, {"pool": "solo", "concurrency": 1, "prefetch": 64})
+CELERY_THREADS = CELERY.varied(pool="threads", concurrency=4)  # the same CPU time, and commits overlap
 PGQUEUER = Rival("with_pgqueuer", 2, {"batch": 100, "picked": 400, "connections": 4, "blocking": True})
 PROCRASTINATE = Rival(
     "with_procrastinate", 2, {"concurrency": 8, "delete_jobs": "never", "connections": 4, "blocking": True}

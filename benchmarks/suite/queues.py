@@ -1,14 +1,18 @@
 """A backlog of distinct tickets and an instant server, against other queues.
 
-The rivals' rates are steady, so each does only as many tickets as take it a few seconds.
+The rivals' rates are steady, so each does only as many tickets as take it a few seconds. Celery has one task per
+ticket; which of its pools is faster depends on the disk, so both run and the faster is the one to beat.
 """
+
+from statistics import median
 
 from benchmarks.harness.figures import ROUNDS, judge, note, ratios, show
 from benchmarks.harness.pace import BACKLOG, time_distinct_backlog
 from benchmarks.rivals import race
 
 RIVALS = {
-    "Celery, a task per ticket": (race.CELERY, 3000),
+    "Celery, solo pool": (race.CELERY, 2500),
+    "Celery, thread pool": (race.CELERY_THREADS, 2500),
     "pgqueuer": (race.PGQUEUER, 5000),
     "pgqueuer, its own limit": (race.PGQUEUER_WITH_LIMIT, 800),
     "procrastinate": (race.PROCRASTINATE, 1500),
@@ -19,7 +23,7 @@ RIVALS = {
 def run(lab):
     note(f"Backscore: {lab.size(BACKLOG):,} tickets")
     for name, (rival, cases) in RIVALS.items():
-        note(f"{name}: {lab.size(cases):,} tickets; {rival}")
+        note(f"{name}: {lab.size(cases, least=100):,} tickets; {rival}")
         race.check_limit(lab, rival)
     paces, memory = {name: [] for name in ("Backscore", *RIVALS)}, []
     for each in ROUNDS:
@@ -27,14 +31,14 @@ def run(lab):
         paces["Backscore"].append(pace)
         memory.append(peak_mb)
         for name, (rival, cases) in RIVALS.items():
-            paces[name].append(race.time_rival(lab, rival, lab.size(cases)))
+            paces[name].append(race.time_rival(lab, rival, lab.size(cases, least=100)))
 
     rates = {name: [pace.rate for pace in rounds] for name, rounds in paces.items()}
     costs = {name: [pace.cpu_ms for pace in rounds] for name, rounds in paces.items()}
     for name in paces:
         show(f"{name}: rate", rates[name], "cases/s")
         show(f"{name}: CPU a case", costs[name], "ms")
-    celery = "Celery, a task per ticket"
+    celery = max((name for name in RIVALS if name.startswith("Celery")), key=lambda name: median(rates[name]))
     for name in RIVALS:
         comparison = f"Backscore's rate over that of {name}", ratios(rates["Backscore"], rates[name]), "x"
         if target := {celery: 5, "pgqueuer": 4}.get(name):

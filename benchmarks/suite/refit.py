@@ -18,7 +18,7 @@ SIGNERS = {"one update a shingle": with_datasketch.update_each, "update_batch": 
 
 
 def run(lab):
-    compare_with_datasketch(lab, lab.size(100_000, least=1000), sample=lab.size(3000, least=200))
+    compare_with_datasketch(lab, lab.size(100_000, least=1000), sample=lab.size(10_000, least=200))
     labels = lab.size(MILLION)
     with copy_of(lab, mostly_scored_million(lab)) as site:
         score_waiting(site)

@@ -1,12 +1,12 @@
 """The rivals' other set-ups, once each, to see whether those in `queues` are the fastest on this machine."""
 
 from benchmarks.harness.figures import note
-from benchmarks.rivals.race import CELERY, PGQUEUER, PGQUEUER_WITH_LIMIT, PROCRASTINATE, time_rival
+from benchmarks.rivals.race import CELERY, CELERY_THREADS, PGQUEUER, PGQUEUER_WITH_LIMIT, PROCRASTINATE, time_rival
 
 SET_UPS = (
     CELERY,
     CELERY.varied(prefetch=4),
-    CELERY.varied(pool="threads", concurrency=4),
+    CELERY_THREADS,
     CELERY.varied(1, pool="prefork", concurrency=2),
     PGQUEUER,
     PGQUEUER.varied(batch=10, picked=None),

@@ -1,0 +1,103 @@
+"""Every other command at a usual size and at ten times it. None may grow faster than its work.
+
+A tenth of the cases are labelled. Commands are timed from starting the process to its end.
+"""
+
+import csv
+import random
+import time
+
+import openpyxl
+
+from benchmarks.harness.checks import require, wait_for
+from benchmarks.harness.figures import ROUNDS, judge, ratios, show
+from benchmarks.harness.fixtures import calibrated, fixture
+from benchmarks.harness.pace import tickets_asked
+from benchmarks.harness.site import copy_of
+from benchmarks.harness.tickets import create_plain_table, distinct_tickets
+from benchmarks.harness.timing import seconds_for
+
+USUAL = 10_000
+# Sorting or indexing ten times as much takes a little over ten times as long.
+LARGEST_GROWTH = 12
+
+
+def run(lab):
+    usual = lab.size(USUAL, least=1000)
+    rounds = {usual: [], 10 * usual: []}
+    for _ in ROUNDS:
+        for cases, timings in rounds.items():
+            timings.append(dict([*time_commands(lab, cases), *time_following(lab, cases)]))
+    for name in rounds[usual][0]:
+        small, large = ([timing[name] for timing in timings] for timings in rounds.values())
+        show(f"{name}: {usual:,} cases", small, "s")
+        show(f"{name}: {10 * usual:,} cases", large, "s")
+        judge(f"{name}: growth", ratios(large, small), "x", at_most=LARGEST_GROWTH)
+
+
+def time_commands(lab, cases):
+    with copy_of(lab, calibrated(lab, cases)) as site:
+        release = site.command("release")
+        require(site.value("select count(*) from backscore.maps where released") == 1, "Nothing was released.")
+        yield "release", release.seconds
+
+        audit = site.command("audit")
+        require("body" in audit.output, f"The audit says nothing of the body: {audit.output}")
+        yield "audit", audit.seconds
+
+        yield "report", site.command("report", "-o", "report.html").seconds
+        require(site.progress().map_id in (site.folder / "report.html").read_text(), "The report lacks the map.")
+
+        yield "export", site.command("export", "-o", "scores.csv").seconds
+        with (site.folder / "scores.csv").open(newline="") as file:
+            require(sum(1 for row in csv.DictReader(file) if row["p"]) == cases, "The export lacks scores.")
+
+        yield "labels sample", site.command("labels", "sample", "-n", 200, "-o", "sample.xlsx").seconds
+        require(openpyxl.load_workbook(site.folder / "sample.xlsx").worksheets[0].max_row > 200, "The sample is short.")
+
+        yield "forget", site.command("forget", *(f"T{number}" for number in range(10))).seconds
+        require(site.progress().cases == cases - 10, "The cases were not forgotten.")
+
+        yield from time_contract_change(site, cases - 10)
+
+
+def time_contract_change(site, cases):
+    """A reworded label rule is a whole contract change without the model's time: every answer is reused."""
+    old = site.progress().contract_id
+    site.question["label_rule"] = "1 means that a refund was requested"
+    yield "contract change, apply", site.apply("--keep-labels").seconds
+    site.lab.ardana.reset_stats()
+    yield "contract change, until idle", site.command("run", "--until-idle").seconds
+    moved = site.value("select count(*) from backscore.scores where contract_id <> %s and map_id is not null", old)
+    require(moved == cases, f"{moved:,} of {cases:,} cases have a score and a map under the new contract.")
+    require(not tickets_asked(site.lab.ardana), "Some text was asked about again.")
+
+
+def time_following(lab, cases):
+    def fill(site):
+        create_plain_table(site.connection, distinct_tickets(cases))
+        site.sql("alter table ticket add changed_at timestamptz; update ticket set changed_at = created_at")
+        site.sql("create index on ticket (changed_at)")
+
+    def sweep_after(moment):
+        statement = """
+            select sweep_seconds, extract(epoch from clock_timestamp() - swept_at)::float8 as seconds_since_start
+            from backscore.source_state where swept_at > %s
+        """
+        return wait_for(lambda: site.sql(statement, moment), "a pass over the table", seconds=600, pause=0.02)[0]
+
+    def add_row(ticket):
+        site.sql("insert into ticket values (%s, %s, %s, %s, %s, now())", *ticket)
+        wait_for(lambda: site.status_of(ticket.id), "a new row", pause=0.02)
+
+    with copy_of(lab, fixture(lab, f"table_{cases}", fill)) as site:
+        site.settings["source"] = {"table": "public.ticket", "time": "created_at", "changed": "changed_at"}
+        site.apply()
+        began = site.now()
+        with site.running("scheduler"):
+            yield "following, backfill", sweep_after(began).seconds_since_start
+            require(site.progress().cases == cases, "The backfill is incomplete.")
+            asked_at = site.value("update backscore.source_state set sweep_wanted_at = now() returning now()")
+            yield "following, a quiet pass", sweep_after(asked_at).sweep_seconds
+            time.sleep(random.random())  # so as to arrive at any phase of the tick
+            yield "following, a new row's delay", seconds_for(add_row, next(distinct_tickets(1, first=cases)))
