@@ -41,6 +41,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Our arrays are small. On a machine that Ardana keeps busy, BLAS threads only spin, which slows a fit badly.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Taken out first, so that it works in any position without every command declaring it.
     early = argparse.ArgumentParser(prog="backscore", add_help=False, allow_abbrev=False)
     early.add_argument("--config", type=Path, default=DEFAULT_CONFIG)

@@ -35,8 +35,6 @@ class Supervisor:
             "BACKSCORE_DATABASE_URL": self._database.url,
             "BACKSCORE_REDIS_URL": project.redis_url,
             "C_FORCE_ROOT": "1",
-            "OMP_NUM_THREADS": "1",
-            "OPENBLAS_NUM_THREADS": "1",
         }
         self._wanted: list[tuple[str, int]] = []
         self._children: dict[tuple[str, int], subprocess.Popen[bytes]] = {}

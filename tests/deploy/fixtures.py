@@ -53,5 +53,4 @@ def calibrated(site):
     site.score()
     site.load(later)
     site.cli("release", "refund")
-    site.sql("analyze")  # as autovacuum soon would
     return site
