@@ -63,10 +63,10 @@ def write_csv(path, tickets):
 
 
 def create_plain_table(connection, tickets=()):
-    """The table `ticket`, as a team without Backscore would keep it."""
+    """The tickets as a team without Backscore would keep them."""
     connection.execute(
-        "create table ticket (id text primary key, created_at timestamptz, subject text, body text, brand text)"
+        "create table public.ticket (id text primary key, created_at timestamptz, subject text, body text, brand text)"
     )
-    with connection.cursor().copy("copy ticket from stdin") as copy:
+    with connection.cursor().copy("copy public.ticket from stdin") as copy:
         for ticket in tickets:
             copy.write_row(ticket)

@@ -6,6 +6,7 @@ A tenth of the cases are labelled. Commands are timed from starting the process 
 import csv
 import random
 import time
+from statistics import mean
 
 import openpyxl
 
@@ -76,8 +77,9 @@ def time_contract_change(site, cases):
 def time_following(lab, cases):
     def fill(site):
         create_plain_table(site.connection, distinct_tickets(cases))
-        site.sql("alter table ticket add changed_at timestamptz; update ticket set changed_at = created_at")
-        site.sql("create index on ticket (changed_at)")
+        site.sql("alter table public.ticket add changed_at timestamptz")
+        site.sql("update public.ticket set changed_at = created_at")
+        site.sql("create index on public.ticket (changed_at)")
 
     def sweep_after(moment):
         statement = """
@@ -87,7 +89,7 @@ def time_following(lab, cases):
         return wait_for(lambda: site.sql(statement, moment), "a pass over the table", seconds=600, pause=0.02)[0]
 
     def add_row(ticket):
-        site.sql("insert into ticket values (%s, %s, %s, %s, %s, now())", *ticket)
+        site.sql("insert into public.ticket values (%s, %s, %s, %s, %s, now())", *ticket)
         wait_for(lambda: site.status_of(ticket.id), "a new row", pause=0.02)
 
     with copy_of(lab, fixture(lab, f"table_{cases}", fill)) as site:
@@ -99,5 +101,8 @@ def time_following(lab, cases):
             require(site.progress().cases == cases, "The backfill is incomplete.")
             asked_at = site.value("update backscore.source_state set sweep_wanted_at = now() returning now()")
             yield "following, a quiet pass", sweep_after(asked_at).sweep_seconds
-            time.sleep(random.random())  # so as to arrive at any phase of the tick
-            yield "following, a new row's delay", seconds_for(add_row, next(distinct_tickets(1, first=cases)))
+            delays = []
+            for ticket in distinct_tickets(3, first=cases):
+                time.sleep(random.random())  # so as to arrive at any phase of the tick
+                delays.append(seconds_for(add_row, ticket))
+            yield "following, a new row's delay", mean(delays)

@@ -14,7 +14,7 @@ from benchmarks.harness.pace import BACKLOG
 from benchmarks.harness.site import SUBMIT, copy_of, fields_of
 from benchmarks.harness.tickets import QUESTION, distinct_tickets
 
-INSERT = "insert into plain (id, fields) values (%s, %s)"
+INSERT = "insert into public.plain (id, fields) values (%s, %s)"
 WRITERS = 8
 
 
@@ -27,7 +27,7 @@ def run(lab):
 
 
 def compare_with_insert(site, backlog, calls):
-    site.sql("create table plain (id text primary key, fields jsonb, created_at timestamptz default now())")
+    site.sql("create table public.plain (id text primary key, fields jsonb, created_at timestamptz default now())")
     added = 0
 
     def time_both(transaction):
@@ -42,7 +42,10 @@ def compare_with_insert(site, backlog, calls):
     judge("submit's time over INSERT's", ratios(submits, inserts), "x", at_most=3)
     inserts, submits = zip(*(time_both(site.connection.transaction) for _ in ROUNDS), strict=True)
     show("The same in one transaction, where no commit hides the difference", ratios(submits, inserts), "x")
-    require(site.progress().pending - backlog == site.value("select count(*) from plain") == added, "Rows are missing.")
+    require(
+        site.progress().pending - backlog == site.value("select count(*) from public.plain") == added,
+        "Rows are missing.",
+    )
 
 
 def time_calls(connection, statement, rows, transaction):
