@@ -14,7 +14,8 @@ from worker.errors import UserError
 
 __all__ = ["PrivatePostgres", "postgres_bin"]
 
-ROLE = "backscore"
+# Not "backscore": a role finds the schema of its own name first, so the user's tables would land among ours.
+ROLE = "postgres"
 LOG_SECONDS = 6 * 24 * 3600
 
 # Written once into postgresql.conf, so that the user can change them.

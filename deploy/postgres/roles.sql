@@ -5,6 +5,8 @@
 
 create role backscore login password :'owner_password';
 create database backscore owner backscore encoding 'UTF8';
+-- Or tables that you create as this role would land in the schema of the same name, among Backscore's.
+alter role backscore set search_path = public;
 
 -- It can read nothing until `backscore db grant reader grafana`.
 create role grafana login password :'reader_password';

@@ -60,7 +60,8 @@ begin
     return true;
 end $$;
 
--- Ids must not repeat within one call. `live` says that a new case without a time has really just been created.
+-- Ids must not repeat within one call. A `live` case comes from `submit`: without a time it has really just been
+-- created, and it may lack fields. A file or table gives every field.
 create or replace function put_cases(
     cases incoming_case[], live boolean, out added integer, out updated integer, out forgotten integer
 ) language plpgsql as $$
@@ -85,7 +86,7 @@ begin
         returning key, created_at, timed
     ), revisions as (
         insert into revision (case_key, number, fields)
-        select key, 1, blank || jsonb_strip_nulls(fields) from unknown
+        select key, 1, case when live then blank || jsonb_strip_nulls(fields) else fields end from unknown
         where (key in (select key from tickets)) is true  -- "is true" makes it a hashed look-up, whatever the estimate
     ), queued as (
         insert into queue (case_key, created_at, question_key, lane)
