@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from ipaddress import IPv4Address
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -57,9 +58,14 @@ def _server(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.port == 0:
         raise ValueError('write a URL such as "http://127.0.0.1:8000"')
+    if not url.isprintable() or " " in url:
+        raise ValueError("a URL cannot hold spaces")
+    parts.hostname.encode("idna")  # its error is a ValueError that says what is wrong
+    if parts.hostname.replace(".", "").isdigit():
+        IPv4Address(parts.hostname)
     if parts.username or parts.password:
         raise ValueError("a server's URL is stored and shown, so it cannot hold a password; set ARDANA_API_KEY")
-    return url.rstrip("/").removesuffix("/v1/systemone").removesuffix("/v1")
+    return parts.geturl().rstrip("/").removesuffix("/v1/systemone").removesuffix("/v1")
 
 
 def _distinct(values: list[str]) -> list[str]:
@@ -203,6 +209,10 @@ class Settings(Section):
                 raise ValueError(f"source.labels names {name!r}, which is not a question")
             if column.lower() in map(str.lower, self.questions[name].fields):
                 raise ValueError(f"{column!r} is both a field and the label of {name}; take it out of fields")
+            if column.lower() in map(str.lower, self.cases.attributes):
+                raise ValueError(
+                    f"{column!r} is the label of {name}, which dashboards may not see; take it out of attributes"
+                )
         return self
 
 

@@ -42,9 +42,15 @@ def audit_file(
         layout = export.layout
         known = {layout.id, layout.time, layout.label_time, *export.labels.values()}
         columns = [column for column in export.table.columns if column not in known]
+        # The file may move the cutoff past cases that are locked now, but it is not being imported.
+        stored = assess(sql, contract)
+        locked = stored.cases["key"][~allowed(stored.cases, stored.cutoff)]
         with sql.connection.begin_nested() as trial:
             load(sql, export, lambda _: None)
-            cases = _before_the_cutoff(sql, contract)[-min(MOST_LABELLED, _MOST_CELLS // max(len(columns), 1)) :]
+            cases = _before_the_cutoff(sql, contract)
+            in_file = sql.values("select key from staged join backscore.ticket using (case_id)")
+            cases = cases[np.isin(cases["key"], in_file) & ~np.isin(cases["key"], locked)]
+            cases = cases[-min(MOST_LABELLED, _MOST_CELLS // max(len(columns), 1)) :]
             ids, newest = _ids(sql, cases["key"].tolist()), _ids(sql, newest_unlabelled(sql, contract))
             trial.rollback()
         mark_opened(sql, contract, cases)
@@ -54,7 +60,7 @@ def audit_file(
             for record in export.records(columns)
             if record.id in wanted
         }
-    labelled = [(cells[id], truth) for id, truth in zip(ids, truth_names(contract, cases), strict=True) if id in cells]
+    labelled = [(cells[id], truth) for id, truth in zip(ids, truth_names(contract, cases), strict=True)]
     sent = [export.fields.get(field, "") for field in contract.terms.fields]
     groups = group_texts(["\n\n".join(row.get(column, "") for column in sent) for row, _ in labelled])
     distinct = [

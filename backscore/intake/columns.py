@@ -9,9 +9,14 @@ from zoneinfo import ZoneInfo
 from backscore.files.records import NO_COLUMN, Layout, Record, detect_layout, read_records
 from backscore.files.table import Table, open_table
 from backscore.files.times import DateOrder
+from backscore.setup.spellings import spellings_of
 from worker.contracts import pick_question
 from worker.errors import UserError
 from worker.settings import Settings
+
+# The text column of `labels sample`. It is named like no field, or importing the sheet would overwrite tickets with
+# what a spreadsheet made of them.
+SAMPLE_TEXT = "ticket, as the model reads it"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Export:
     fields: dict[str, str]
     attributes: dict[str, str]
     labels: dict[str, str]
+    spellings: dict[str, str]  # for each question in `labels`
     zone: ZoneInfo
     date_order: DateOrder | None
 
@@ -59,7 +65,11 @@ def open_export(options: FileOptions, settings: Settings) -> Iterator[Export]:
             }
         label_time = options.label_time if labels else options.label_time or NO_COLUMN
         layout = detect_layout(table, options.id, options.time if fields else NO_COLUMN, label_time)
-        yield Export(table, layout, fields, attributes, labels, ZoneInfo(settings.cases.timezone), options.date_order)
+        by_hand = table.find(SAMPLE_TEXT) is not None
+        spellings = {name: spellings_of(settings.questions[name], by_hand=by_hand) for name in labels}
+        yield Export(
+            table, layout, fields, attributes, labels, spellings, ZoneInfo(settings.cases.timezone), options.date_order
+        )
 
 
 def _label_columns(table: Table, options: FileOptions, settings: Settings) -> dict[str, str]:
@@ -73,5 +83,10 @@ def _label_columns(table: Table, options: FileOptions, settings: Settings) -> di
             raise UserError(
                 f"{column!r} is both a field and the label of {question}, so the model would be handed the answer. "
                 "Take it out of `fields`."
+            )
+        if column in map(table.find, settings.cases.attributes):
+            raise UserError(
+                f"{column!r} is both an attribute and the label of {question}, so dashboards would show locked labels. "
+                "Take it out of `attributes`."
             )
     return labels

@@ -107,12 +107,13 @@ def _store(sql: Sql, export: Export, staged: Staged, result: Imported, on_progre
                 """
                 select backscore.put_labels(q.key, array(
                     select (case_id, truth, labeled_at)::backscore.incoming_label
-                    from staged, backscore.read_label(q.spellings, labels ->> q.name) truth
+                    from staged, backscore.read_label(%(spellings)s::jsonb, labels ->> q.name) truth
                     where position between %(first)s and %(last)s and truth is not null
                 ), %(source)s, %(number)s::integer)
                 from backscore.question q where q.name = %(name)s
                 """,
                 name=question,
+                spellings=export.spellings[question],
                 first=first,
                 last=last,
                 source=f"file {Path(export.table.name).name}",

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backscore.files.writing import write_rows
+from backscore.intake.columns import SAMPLE_TEXT
 from worker.contracts import Contract
 from worker.database import Row, Sql
 from worker.errors import UserError
-
-# No field may bear this name, or importing the sheet would overwrite tickets with what a spreadsheet made of them.
-TEXT_COLUMN = "ticket, as the model reads it"
+from worker.settings import stored_settings
 
 
 def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
@@ -43,7 +42,7 @@ def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
     for group, case in zip(group_texts([case.text for case in drawn]).tolist(), drawn, strict=True):
         distinct.setdefault(group, case)
     rows = [(case.case_id, None, case.text) for case in list(distinct.values())[:count]]
-    return write_rows(target, ["id", terms.question, TEXT_COLUMN], rows, {terms.question: terms.truths})
+    return write_rows(target, ["id", terms.question, SAMPLE_TEXT], rows, {terms.question: terms.truths})
 
 
 def label_sources(sql: Sql) -> Sequence[Row]:
@@ -57,10 +56,16 @@ def label_sources(sql: Sql) -> Sequence[Row]:
 
 def retract(sql: Sql, source: str | None, import_number: int | None) -> int:
     """What other sources said about those cases counts again. A file is known by its name, without the folder."""
+    followed = stored_settings(sql).source
+    if followed and followed.labels and source in (followed.table, f"table {followed.table}"):
+        raise UserError(
+            f"{followed.table} is being followed, so its labels would come back. "
+            "Take `labels` out of [source] and run `backscore apply`, then retract them."
+        )
     retracted = sql.run(
         """
-        update backscore.label_event set retracted_at = now()
-        where retracted_at is null
+        update backscore.label_event set retracted_at = now(), cleared = false
+        where (retracted_at is null or cleared)
           and (import_number = %(number)s::integer
                or source in (%(source)s, 'file ' || %(file)s, 'table ' || %(source)s))
         """,

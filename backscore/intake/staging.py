@@ -82,15 +82,16 @@ def read_spellings(sql: Sql, export: Export) -> list[Spelling]:
     for question, column in export.labels.items():
         for row in sql.rows(
             """
-            select spelled, backscore.read_label(q.spellings, spelled) as meaning, rows, line,
-                   q.spellings ->> 'hint' as hint
+            select spelled, backscore.read_label(spellings, spelled) as meaning, rows, line,
+                   spellings ->> 'hint' as hint
             from (
                 select labels ->> %(name)s as spelled, count(*) as rows, min(line) as line from staged group by 1
             ) found
-            join backscore.question q on q.name = %(name)s
+            cross join cast(%(spellings)s as jsonb) spellings
             order by line
             """,
             name=question,
+            spellings=export.spellings[question],
         ):
             if row.meaning == "":
                 raise refusal(

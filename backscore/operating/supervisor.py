@@ -44,6 +44,11 @@ class Supervisor:
 
     def __enter__(self) -> Self:
         self._handlers = {each: signal.signal(each, self._note_signal) for each in (signal.SIGINT, signal.SIGTERM)}
+        if self._project.redis_is_unshared and not (self._is_worker and self._is_scheduler):
+            log.warning(
+                "BACKSCORE_REDIS_URL is not set, so this uses a private Redis. A worker and a scheduler meet in it "
+                "only if both run in this folder."
+            )
         if self._is_worker:
             # A model may have been swapped, or a server mended, while no worker was there to see it.
             self._database.value("select backscore.distrust_servers()")

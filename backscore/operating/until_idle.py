@@ -27,7 +27,8 @@ _STATE = """
            exists (select from backscore.server where listed and state = 'up' and checked_at > %(began)s) as served,
            exists (select from backscore.source_state where swept_at < sweep_wanted_at) as following,
            exists (select from backscore.question
-                   where active and (labelled_taken or refit_wanted_at > refit_checked_at)) as refitting,
+                   where active and (refit_wanted_at > refit_checked_at or (labelled_taken and paused_reason is null))
+           ) as refitting,
            exists (select from backscore.live_process where role = 'clock') as ticking,
            (select min(url || ': ' || reason) from backscore.server
             where state <> 'up' and troubled_at > %(began)s and last_answer > verified_answer) as unverified_problem,

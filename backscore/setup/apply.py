@@ -77,7 +77,11 @@ def _store_model(sql: Sql, plan: Plan) -> int:
         pinned=choice.observed is not None,
     )
     if choice.change:
-        # No check of the outgoing model will come, so nothing can vouch for its last answers.
+        # No later check of the outgoing model will come, so its last answers stand or fall by the one just made.
+        sql.run(
+            "update backscore.server set verified_answer = last_answer where url = any (%(urls)s)",
+            urls=list(choice.outgoing_unchanged_on),
+        )
         sql.run("select backscore.void_unverified(key) from backscore.server")
         sql.run("delete from backscore.claim")
         sql.run("update backscore.server set state = 'unchecked', reason = null, retry_at = '-infinity'")
@@ -117,7 +121,7 @@ def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key:
         returning key
         """,
         name=terms.question,
-        spellings=as_json(spellings_of(question)),
+        spellings=spellings_of(question),
         every=question.refit.every,
     )
     if was_active and not plan.changes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from worker.ardana.client import Ardana
 from worker.ardana.faults import Cancelled, Fault, ServerFault
@@ -20,6 +20,7 @@ class ModelChoice:
     observed: Observation | None = None
     change: str | None = None  # how it differs from the present model
     notes: tuple[str, ...] = ()
+    outgoing_unchanged_on: tuple[str, ...] = ()  # the servers that still have the present model
 
 
 @contextmanager
@@ -46,9 +47,20 @@ def choose_model(database: Database, wanted: ArdanaSettings, *, look: bool) -> M
             return ModelChoice(None)
         present = load_model(sql, sql.value("select model_key from backscore.installation"))
         alike = [model for model in _models(sql) if (model.name, model.declared) == (wanted.model, declared)]
+        unverified = sql.values("select url from backscore.server where last_answer > verified_answer")
+    seen = _look(database, wanted.servers, wanted.model) if look and any(model.observed for model in alike) else {}
+    choice = _choose(present, alike, seen, wanted.model)
+    if not (look and choice.change and present.observed):
+        return choice
+    still = _look(database, unverified, present.name)
+    unchanged = tuple(url for url, found in still.items() if not found.differences(present.observed))
+    return replace(choice, outgoing_unchanged_on=unchanged)
+
+
+def _choose(present: Model, alike: list[Model], seen: dict[str, Observation], name: str) -> ModelChoice:
+    """`alike` are the known models with the wanted name and declarations, newest first."""
     alike.sort(key=lambda model: model.key != present.key)
-    renamed = "the model's name" if present.name != wanted.model else "the declared provenance"
-    seen = _look(database, wanted) if look and any(model.observed for model in alike) else {}
+    renamed = "the model's name" if present.name != name else "the declared provenance"
 
     # One server that still matches is enough to keep a model: the odd one out is paused, not adopted.
     for model in alike:
@@ -78,12 +90,12 @@ def _models(sql: Sql) -> list[Model]:
     return [load_model(sql, key) for key in sql.values("select key from backscore.model order by key desc")]
 
 
-def _look(database: Database, wanted: ArdanaSettings) -> dict[str, Observation]:
+def _look(database: Database, servers: list[str], model: str) -> dict[str, Observation]:
     seen = {}
-    for url in wanted.servers:
+    for url in servers:
         try:
             with borrowed(database, url, patience=5) as ardana:
-                seen[url] = observe(ardana, wanted.model, LOOK_SECONDS)
+                seen[url] = observe(ardana, model, LOOK_SECONDS)
         except (Fault, Cancelled):
             continue  # workers check it before they use it
     return seen

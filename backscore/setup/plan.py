@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from backscore.setup.models import ModelChoice
 from worker.contracts import Contract, Terms, load_contract, present_contracts
 from worker.database import Sql
+from worker.errors import UserError
 from worker.settings import Settings, stored_settings
 
 _PARTS = {"asked": "the question as sent", "label_rule": "the label rule", "fields": "the fields"}
@@ -32,6 +33,7 @@ class Plan:
     questions: tuple[QuestionPlan, ...]
     removed: tuple[str, ...] = ()
     differs: bool = True  # from what is stored
+    unstored: tuple[str, ...] = ()  # fields that the stored cases were imported without
 
     def describe(self) -> list[str]:
         lines = list(self.model.notes)
@@ -53,6 +55,9 @@ class Plan:
                     f"{name}: {question.labels_set_aside:,} labels will be set aside, because their meaning changed. "
                     "If only the wording did, pass --keep-labels."
                 )
+        if self.unstored:
+            names = " and ".join(map(repr, self.unstored))
+            lines.append(f"Stored cases lack {names}. Import their file again, or they are scored without.")
         return lines + [f"{name}: no longer asked. Its scores, labels and maps are kept." for name in self.removed]
 
 
@@ -61,10 +66,13 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
     if not sql.is_set_up():
         return Plan(settings, model, tuple(QuestionPlan(each, None) for each in terms))
     removed = tuple(name for name in present_contracts(sql) if name not in settings.questions)
-    differs = bool(model.change) or stored_settings(sql).model_dump_json() != settings.model_dump_json()
-    return Plan(
-        settings, model, tuple(_plan_question(sql, each, model, keep_labels) for each in terms), removed, differs
-    )
+    stored = stored_settings(sql)
+    differs = bool(model.change) or stored.model_dump_json() != settings.model_dump_json()
+    oldest = sql.value("select fields from backscore.revision order by case_key, number desc limit 1")
+    newly_named = (field for field in settings.fields if field not in stored.fields)
+    unstored = tuple(field for field in newly_named if oldest and field not in oldest and not settings.source)
+    questions = tuple(_plan_question(sql, each, model, keep_labels) for each in terms)
+    return Plan(settings, model, questions, removed, differs, unstored)
 
 
 def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool) -> QuestionPlan:
@@ -91,6 +99,17 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
 
     same_meaning = (each.label_set for each in history if _meaning(each.terms) == _meaning(terms))
     label_set = outgoing.label_set if keep_labels and terms.type == outgoing.terms.type else next(same_meaning, None)
+    if label_set == outgoing.label_set and (
+        orphans := sql.values(
+            "select value from backscore.current_label where label_set = %(set)s and value <> all (%(truths)s) limit 1",
+            set=label_set,
+            truths=list(terms.truths),
+        )
+    ):
+        raise UserError(
+            f"{terms.question} has labels that say {orphans[0]!r}, which is no longer an option, so they cannot be "
+            "kept. Apply without --keep-labels, and import the labels again under their new names."
+        )
     set_aside = label_set != outgoing.label_set and sql.value(
         "select count(*) from backscore.current_label where label_set = %(set)s", set=outgoing.label_set
     )

@@ -16,6 +16,16 @@ from worker.errors import UserError
 from worker.settings import Settings
 
 
+def _is_well_formed(url: str) -> bool:
+    """Told here, because the driver's message would quote the password, or the part of it that it took for a host."""
+    try:
+        parts = conninfo_to_dict(url)
+    except ProgrammingError:
+        return False
+    has_stray_at = "@" in f"{parts.get('host', '')}"[1:] or "@" in f"{parts.get('dbname', '')}"
+    return not has_stray_at and re.fullmatch(r"[\d,]*", str(parts.get("port", ""))) is not None
+
+
 class Project:
     """A URL that the environment does not give is that of a private server, started when it is first needed."""
 
@@ -36,13 +46,11 @@ class Project:
                 self.file_settings()  # in the wrong folder, say so rather than make a database there
             return Database(self._postgres.start())
         url = re.sub(r"^postgresql\+\w+:", "postgresql:", self._given_database)
-        try:
-            conninfo_to_dict(url)
-        except ProgrammingError:
-            # Its message would quote the password.
+        if not _is_well_formed(url):
             raise UserError(
-                "BACKSCORE_DATABASE_URL is no Postgres URL. Write postgresql://USER:PASSWORD@HOST/DB."
-            ) from None
+                "BACKSCORE_DATABASE_URL is no Postgres URL. Write postgresql://USER:PASSWORD@HOST/DB, "
+                "with any @, / or % in the password as %40, %2F or %25."
+            )
         return Database(url)
 
     def ready_database(self) -> Database:
@@ -63,6 +71,11 @@ class Project:
         except RedisError as error:
             raise UserError(f"Cannot reach Redis: {error} Start it, or correct BACKSCORE_REDIS_URL.") from None
         return self._given_redis
+
+    @property
+    def redis_is_unshared(self) -> bool:
+        """The database is one that other machines can share, and the Redis is not."""
+        return bool(self._given_database and not self._given_redis)
 
     def revive_private_servers(self) -> None:
         if not self._given_database:

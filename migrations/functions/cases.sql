@@ -1,5 +1,18 @@
 -- How cases come in. `submit`, `import` and following a table all end in put_cases.
 
+-- Drops these cases' places in the backlog, before they get others. One that a worker is taking just now is left.
+create or replace function leave_backlog(the_question integer, cases ticket[]) returns void language plpgsql as $$
+begin
+    delete from queue where ctid = any (array(
+        select place.ctid from unnest(cases) t
+        cross join lateral (
+            select ctid from queue w
+            where (w.question_key, w.lane, w.created_at, w.case_key) = (the_question, 2, t.created_at, t.key)
+            for update skip locked
+        ) place
+    ));
+end $$;
+
 -- Returns whether anything changed.
 create or replace function edit_case(incoming incoming_case) returns boolean language plpgsql as $$
 declare
@@ -41,10 +54,14 @@ begin
       = (new.created_at, new.revision, new.first_revision, new.timed, new.attributes)
     where key = old.key;
 
+    if new.revision = old.revision and new.created_at = old.created_at then
+        return true;
+    end if;
+    perform leave_backlog(q.key, array[old]) from question q;
     insert into queue (case_key, created_at, question_key, lane, edited)
     select new.key, new.created_at, q.key,
            case
-               when new.first_revision <> old.first_revision
+               when (new.first_revision <> old.first_revision or new.created_at < (select since from installation))
                 and exists (select from label_event where (case_key, label_set) = (new.key, c.label_set)) then 1
                -- The edit left this question's text alone: its answer is at hand, so it need not wait its turn.
                when was.settled and before.text = after.text then 0
@@ -56,7 +73,7 @@ begin
     cross join settled(old.key, q.key, c.key, old.revision) was
     cross join prepared_text(present, c.fields, c.max_chars) before
     cross join prepared_text(present || given, c.fields, c.max_chars) after
-    where q.active and (new.revision <> old.revision or (new.created_at <> old.created_at and not was.settled));
+    where q.active and (new.revision <> old.revision or not was.settled);
     return true;
 end $$;
 

@@ -69,14 +69,15 @@ return (select true from queue where question_key = question and lane = which or
    and not exists (select from claim where question_key = question and lane = which);
 
 create or replace view completed_refit as
-select id, contract_key, basis, labelled from refit where outcome not in ('running', 'interrupted', 'error');
+select id, contract_key, basis, labelled, map_key from refit
+where outcome not in ('running', 'interrupted', 'error');
 
 create or replace view current_label as
 select * from (
     select distinct on (label_set, case_key) label_set, case_key, value, labeled_at, recorded_at
     from label_event
     where retracted_at is null
-    order by label_set, case_key, coalesce(labeled_at, recorded_at) desc, id desc
+    order by label_set, case_key, ranked_at desc, id desc
 ) newest
 where value is not null;
 

@@ -38,12 +38,15 @@ begin
             from unnest(live), read_label(q.spellings, labels ->> q.name) truth
             where truth <> ''
         ), the_source);
-        -- A cell that was cleared takes back what this table said, and leaves other sources' labels alone.
-        update label_event set retracted_at = now()
-        where case_key = any (array(
-            select t.key from unnest(live) c join ticket t on t.case_id = c.case_id collate "C"
-            where read_label(q.spellings, c.labels ->> q.name) is null
-        )) and label_set = q.label_set and source = the_source and retracted_at is null;
+        -- A blank cell takes back what the table said. When the same value returns, as after a rebuild, it gets its old
+        -- rank back rather than overriding what others have said since.
+        update label_event e set cleared = cell.truth is null, retracted_at = case when cell.truth is null then now() end
+        from (
+            select t.key, read_label(q.spellings, c.labels ->> q.name)
+            from unnest(live) c join ticket t on t.case_id = c.case_id collate "C"
+        ) cell (case_key, truth)
+        where (e.case_key, e.label_set) = (cell.case_key, q.label_set) and e.source like 'table %'
+          and case when cell.truth is null then e.retracted_at is null else e.cleared and e.value = cell.truth end;
         update source_state
         set skipped = format('The label %L of case %L is no spelling that %s knows, so it was passed over. '
                              'Add it to `labels`.',

@@ -9,8 +9,11 @@ return coalesce(
 );
 
 -- Returns how many labels were recorded. A file or a table repeats all that it knows on each reading, so its label is
--- news only when it differs from what that source said last. A call to `label` is news when it differs from the
--- label that counts.
+-- news only when it differs from what that source said last. A call to `label` is news unless it repeats the one that
+-- counts.
+--
+-- Labels rank by their stated time, or else by when they were recorded. But a new label always outranks an earlier one
+-- from the same file, and one from any file or table that stated no time, since when that was given is not known.
 create or replace function put_labels(
     the_question integer, labels incoming_label[], the_source text, the_import integer default null
 ) returns integer language plpgsql as $$
@@ -21,21 +24,32 @@ declare
 begin
     select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
     with known as materialized (
-        select t.key, l.value, l.labeled_at
+        select t.key, l.value, l.labeled_at, greatest(
+                   coalesce(l.labeled_at, now()),
+                   case when top.source <> 'sql' and (top.labeled_at is null or top.source = the_source)
+                        then top.ranked_at end
+               ) as ranked_at
         from unnest(labels) l
         join ticket t on t.case_id = l.case_id collate "C"
         left join lateral (
-            select e.value, e.labeled_at from label_event e
+            select e.id, e.source, e.labeled_at, e.ranked_at from label_event e
             where (e.case_key, e.label_set) = (t.key, c.label_set) and e.retracted_at is null
-              and (the_source = 'sql' or e.source = the_source)
-            order by case when the_source = 'sql' then coalesce(e.labeled_at, e.recorded_at) end desc, e.id desc
-            limit 1
+            order by e.ranked_at desc, e.id desc limit 1
+        ) top on true
+        left join lateral (
+            select e.value, e.labeled_at from label_event e
+            where (e.case_key, e.label_set) = (t.key, c.label_set) and (e.retracted_at is null or e.cleared)
+              and case when the_source = 'sql' then e.id = top.id and e.source = 'sql'
+                       when the_source like 'table %' then e.source like 'table %'  -- under whichever name
+                       else e.source = the_source end
+            order by e.id desc limit 1
         ) last on true
         where l.value is distinct from last.value or l.labeled_at <> coalesce(last.labeled_at, '-infinity')
+           or (l.value is null and top.source <> the_source)
         for key share of t  -- against a `forget` at the same moment
     ), recorded as (
-        insert into label_event (case_key, label_set, value, labeled_at, source, import_number)
-        select key, c.label_set, value, labeled_at, the_source, the_import from known
+        insert into label_event (case_key, label_set, value, labeled_at, ranked_at, source, import_number)
+        select key, c.label_set, value, labeled_at, ranked_at, the_source, the_import from known
         returning case_key, value
     )
     select array_agg(case_key) into news from recorded;
@@ -47,14 +61,7 @@ begin
         where not s.settled
     );
     if cardinality(unscored) > 0 then
-        delete from queue where ctid = any (array(
-            select twin.ctid from unnest(unscored) t
-            cross join lateral (
-                select ctid from queue w
-                where (w.question_key, w.lane, w.created_at, w.case_key) = (the_question, 2, t.created_at, t.key)
-                for update skip locked
-            ) twin
-        ));
+        perform leave_backlog(the_question, unscored);
         insert into queue (case_key, created_at, question_key, lane, edited)
         select key, created_at, the_question, 1, revision > 1 from unnest(unscored);
     end if;

@@ -42,24 +42,29 @@ begin
     return coalesce(cardinality(fresh), 0);
 end $$;
 
--- blame is "case" (it fails now), "attempt" (it loses one of three) or "outage" (it was in flight when the server
--- went away, which costs nothing, but it rests longer each time in case it is what brings the server down).
+-- blame is "case" (it fails now), "attempt" (it loses one of three) or "outage" (it was in flight when the server went
+-- away, which costs no attempt; but a text that is there eight times, ever further apart, is what brings it down).
 create or replace function record_fault(my_lease uuid, the_digest uuid, blame text, reason text) returns void
 language plpgsql as $$
 declare
-    spent smallint;
+    spent integer;
+    present integer;
 begin
-    select max(attempts) + (blame <> 'outage')::integer into spent
+    select max(attempts) + (blame <> 'outage')::integer, max(outages) + (blame = 'outage')::integer into spent, present
     from claim where digest = the_digest and lease = my_lease;
-    if blame = 'case' or spent >= 3 then
+    if blame = 'case' or spent >= 3 or present >= 8 then
         with failed as (delete from claim where digest = the_digest and lease = my_lease returning *)
         insert into failure (case_key, contract_key, revision, attempts, reason)
-        select case_key, contract_key, revision, spent, reason from failed
+        select case_key, contract_key, revision, spent + present,
+               case when blame = 'outage' then 'The server went down each time that it was given this text.' else reason end
+        from failed
         on conflict do nothing;
     else
+        -- A long text rests longer, so that a short one which only timed out in line behind it goes first next time.
         update claim
-        set lease = null, attempts = spent, outages = least(outages + (blame = 'outage')::integer, 10),
-            retry_at = now() + interval '1 second' * case when blame = 'outage' then 2 ^ outages else 2 * spent end
+        set lease = null, attempts = spent, outages = present,
+            retry_at = now() + interval '1 second' * case when blame = 'outage' then 2 ^ (present - 1)
+                                                          else 2 * spent + least(text_bytes / 2000.0, 10) end
         where digest = the_digest and lease = my_lease;
     end if;
 end $$;

@@ -138,6 +138,11 @@ begin
         select t.*, true from current_label l join ticket t on t.key = l.case_key
         where l.label_set = c.label_set
           and not exists (select from done where (case_key, revision) = (t.key, t.first_revision))
+        union all  -- `since` holds back no labelled case
+        select t.*, true from current_label l join ticket t on t.key = l.case_key
+        where l.label_set = c.label_set and t.revision <> t.first_revision
+          and t.created_at < (select since from installation)
+          and not exists (select from done where (case_key, revision) = (t.key, t.revision))
     )
     insert into queue (case_key, created_at, question_key, lane, edited)
     select key, created_at, the_question, lane, revision > 1

@@ -152,8 +152,11 @@ begin
     if not found then
         return false;
     end if;
-    -- A server that was taken off the list gets one last check, so nothing will vouch for it later.
-    if trouble = 'changed' or not was.listed then
+    -- A server that was taken off the list gets only this one check. Nor is one waited for long when others can answer.
+    if trouble = 'changed' or not was.listed or (
+        was.answered_at < now() - interval '1 minute'
+        and exists (select from server where listed and state = 'up' and key <> was.key)
+    ) then
         perform void_unverified(was.key);
     end if;
     update server

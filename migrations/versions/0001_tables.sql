@@ -56,7 +56,7 @@ create table contract (
     created_at timestamptz not null default now(),
     -- The columns above are the contract and never change. Those below say how it is used.
     label_set integer not null,
-    leaking_fields text[],  -- null until an audit could tell
+    leaking_fields text[] not null default '{}',
     map_key integer,
     map_pinned boolean not null default false,
     unique (question_key, model_key, terms_sha256)
@@ -129,9 +129,11 @@ create table label_event (
     case_key bigint not null,
     labeled_at timestamptz,
     recorded_at timestamptz not null default now(),
+    ranked_at timestamptz not null default now(),  -- the event with the latest counts
     retracted_at timestamptz,
     label_set integer not null,
     import_number integer,
+    cleared boolean not null default false,  -- retracted only because its cell in a followed table is blank
     source text not null,
     value text
 );
@@ -238,7 +240,6 @@ alter table claim set (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_thr
 create table opened (
     question_key integer,
     id_hash bigint,
-    case_key bigint not null,
     opened_at timestamptz not null default now(),
     primary key (question_key, id_hash)
 );
@@ -247,6 +248,7 @@ create table opened (
 create table seen_label (
     case_key bigint,
     contract_key integer,
+    revision integer not null,
     truth smallint not null,
     primary key (case_key, contract_key)
 );

@@ -96,7 +96,7 @@ def unpin(sql: Sql, contract: Contract) -> StoredMap | None:
     """Goes back to the winner of the last fit, which it returns; None is the raw score."""
     map_id = sql.value(
         """
-        select m.map_id from backscore.refit r join backscore.map m on m.key = r.map_key
+        select (select map_id from backscore.map where key = r.map_key) from backscore.completed_refit r
         where r.contract_key = %(key)s order by r.id desc limit 1
         """,
         key=contract.key,

@@ -82,9 +82,14 @@ def _fit(database: Database, sql: Sql, standing: Standing, refit_id: int) -> Att
         choice = choose(raw_scores(distinct), outcomes(distinct), standing.settings.refit.method)
     except CannotFit as reason:
         _remember_labels(sql, standing)
+        if standing.withdrawn:  # the map in use rests on labels that are gone
+            sql.lock_scoring()
+            sql.run(
+                "update backscore.contract set map_key = null where key = %(key)s and not map_pinned", key=contract.key
+            )
         return Attempt("no map", str(reason))
 
-    leaks, audit_is_final = leaking_fields(sql, contract, distinct)
+    leaks = leaking_fields(sql, contract, distinct)
     held_by = [field for field in leaks if field not in standing.settings.known_at_intake]
     decision = choice.reason if not held_by else _held(held_by[0], contract.terms.question)
     promotable = choice.beats_raw and not held_by
@@ -101,7 +106,7 @@ def _fit(database: Database, sql: Sql, standing: Standing, refit_id: int) -> Att
         where key = %(key)s returning map_pinned
         """,
         key=contract.key,
-        leaks=leaks if audit_is_final else None,
+        leaks=leaks,
         held=bool(held_by),
         winner=written.key if promotable else None,
     )
@@ -127,13 +132,15 @@ def _remember_labels(sql: Sql, standing: Standing) -> None:
     sql.run("select backscore.lock_erasure(shared => true)")
     sql.run(
         """
-        insert into backscore.seen_label (case_key, contract_key, truth)
-        select key, %(contract)s, truth from unnest(%(keys)s::bigint[], %(truths)s::smallint[]) changed (key, truth)
+        insert into backscore.seen_label (case_key, contract_key, revision, truth)
+        select key, %(contract)s, new.revision, truth
+        from unnest(%(keys)s::bigint[], %(revisions)s::integer[], %(truths)s::smallint[]) new (key, revision, truth)
         join backscore.ticket using (key)
-        on conflict (case_key, contract_key) do update set truth = excluded.truth
+        on conflict (case_key, contract_key) do update set revision = excluded.revision, truth = excluded.truth
         """,
         contract=standing.contract.key,
         keys=as_array(changed["key"]),
+        revisions=as_array(changed["revision"]),
         truths=as_array(changed["truth"]),
     )
     if standing.withdrawn or (~usable & (cases["seen"] != NONE)).any():

@@ -12,7 +12,6 @@ from worker.database import Sql
 MOST_LABELLED = 20_000
 MOST_CHARACTERS = 2000
 NEWEST = 1000
-FEWEST_NEWEST = 20  # with fewer, "mostly empty in new tickets" cannot be told
 
 
 def newest_unlabelled(sql: Sql, contract: Contract) -> list[int]:
@@ -56,15 +55,10 @@ def audit_stored(
     return audit_columns(labelled, truth_names(contract, distinct), unlabelled)
 
 
-def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> tuple[list[str], bool]:
-    """The sent fields that leak, and whether that is final. Until it is, each refit audits again."""
-    known = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
-    if known is not None:
-        return known, True
-    newest = newest_unlabelled(sql, contract)
-    if not newest:
-        return [], False
+def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
+    """The sent fields that leak. Every refit looks until it finds one: a leak may show only once new tickets come."""
+    known: list[str] = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
+    if known or not (newest := newest_unlabelled(sql, contract)):
+        return known
     audits = audit_stored(sql, contract, distinct, newest, contract.terms.fields)
-    leaks = [audit.column for audit in audits if audit.finding == "leak"]
-    could_tell = len(newest) >= FEWEST_NEWEST and all(audit.finding != "unknown" for audit in audits)
-    return leaks, bool(leaks) or could_tell
+    return [audit.column for audit in audits if audit.finding == "leak"]

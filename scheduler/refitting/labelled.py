@@ -21,7 +21,7 @@ CASE = np.dtype(
         ("stated", ">i8"),  # the label's stated time; the least integer when there is none
         ("revision", ">i4"),  # the first: notes added after resolution must not teach a map
         ("truth", ">i2"),  # position among the options from 1, or 1 for yes and 0 for no; NONE without a label
-        ("seen", ">i2"),  # the truth that the last completed attempt saw, or NONE
+        ("seen", ">i2"),  # the truth that the last completed attempt saw, or NONE; -2 if it saw another text
         ("score", ">i2"),  # NONE until it is scored and an identity check has vouched for that
         ("choice", ">i2"),  # as truth; always 1 for a noul question
         ("failed", "?"),
@@ -36,17 +36,17 @@ _LOAD = """
     ), wanted as (
         select * from known
         union all
-        select case_key, null, null from backscore.opened o
-        where %(with_opened)s and question_key = %(question)s
-          and not exists (select from known where known.case_key = o.case_key)
+        select t.key, null, null from backscore.ticket t
+        join backscore.opened o on (o.question_key, o.id_hash) = (%(question)s, backscore.id_hash(t.case_id))
+        where %(with_opened)s and not exists (select from known where known.case_key = t.key)
     )
     select coalesce(string_agg(
         int8send(t.key) || timestamptz_send(t.created_at) || int8send(backscore.id_hash(t.case_id))
         || timestamptz_send(coalesce(l.labeled_at, '-infinity')) || int4send(t.first_revision)
         || int2send(coalesce(array_position(%(truths)s::text[], l.value) - %(offset)s, -1)::int2)
-        || int2send(coalesce(seen.truth, -1)::int2)
+        || int2send(case when seen.revision <> t.first_revision then -2 else coalesce(seen.truth, -1) end::int2)
         || coalesce(scored.packed, '\\xffff0001')
-        || boolsend(f.case_key is not null) || boolsend(o.case_key is not null) || boolsend(t.timed), ''
+        || boolsend(f.case_key is not null) || boolsend(o.id_hash is not null) || boolsend(t.timed), ''
     ), '')
     from wanted l
     join backscore.ticket t on t.key = l.case_key
@@ -102,14 +102,11 @@ def as_array(numbers: NDArray[np.integer]) -> str:
 
 
 def mark_opened(sql: Sql, contract: Contract, cases: Cases) -> None:
-    unopened = cases[~cases["opened"]]
     sql.run(
         """
-        insert into backscore.opened (question_key, id_hash, case_key)
-        select %(question)s, * from unnest(%(hashes)s::bigint[], %(keys)s::bigint[])
+        insert into backscore.opened (question_key, id_hash) select %(question)s, unnest(%(hashes)s::bigint[])
         on conflict do nothing
         """,
         question=contract.question_key,
-        hashes=as_array(unopened["id_hash"]),
-        keys=as_array(unopened["key"]),
+        hashes=as_array(cases["id_hash"][~cases["opened"]]),
     )

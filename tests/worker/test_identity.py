@@ -161,3 +161,18 @@ def test_one_odd_server_is_paused_and_not_adopted(site):
         site.score(), site.score()
         assert site.sql("select distinct server from backscore.provenance") == [(site.ardana.url,)]
     assert (site.value("select count(*) from backscore.contracts"), site.progress().scored) == (1, 10)
+
+
+def test_what_a_lost_server_answered_last_is_asked_again_of_another(site):
+    with StandIn() as lost:
+        site.apply(ardana={"servers": [lost.url]})
+        site.score()
+        site.load(plain_tickets(0, 5))
+        work_a_shift(site.database, lambda: False)
+        lost.stop()
+        site.apply(ardana={"servers": [lost.url, site.ardana.url]})
+        site.score(), site.score()
+        assert site.sql("select distinct server, verified from backscore.provenance") == [(lost.url, False)]
+        site.sql("update backscore.server set answered_at = answered_at - interval '1 minute', retry_at = now()")
+        site.score(), site.score()
+    assert site.sql("select distinct server, verified from backscore.provenance") == [(site.ardana.url, True)]

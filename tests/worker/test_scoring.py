@@ -8,6 +8,7 @@ import pytest
 
 from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, START, tickets, wait_for, words
+from worker.scoring.batch import PROBE_TEXT
 
 
 def test_a_submitted_case_is_pending_then_scored_exactly_as_rounded(site):
@@ -137,8 +138,8 @@ def test_a_ticket_that_never_gets_a_valid_answer_fails_after_three_attempts(site
 def test_a_rejected_question_pauses_alone_and_says_why(site):
     site.ardana.configure(poison={"Rejected?": "422"})
     site.apply(questions={"bad": {"instructions": "Rejected?", "fields": ["body"]}})
-    site.load(tickets(20, labelled=False))
-    site.score()
+    site.load([row | {"bad": 1} for row in tickets(20, labelled=False)])
+    assert "rejects the question" in site.shell("run", "--until-idle", code=1).err
     assert (site.progress().scored, site.progress("bad").pending, site.progress("bad").failed) == (20, 20, 0)
     assert "rejects the question" in site.value(
         "select reason from backscore.health where component = 'question' and not ok"
@@ -154,7 +155,9 @@ def test_since_holds_back_only_old_unlabelled_cases(site):
     site.label("t0", "no")
     site.settle()
     assert {case_id for case_id, row in site.scores().items() if row.status == "pending"} == {"t1", "t2", "t3", "t4"}
-    assert site.progress().before_since == 4
+    site.submit("t0", "edited"), site.submit("t1", "edited too")
+    site.score()
+    assert (site.scores()["t0"].status, site.progress().before_since) == ("scored", 4)
     site.apply(cases={"since": None})
     site.score()
     assert site.progress().scored == 10
@@ -182,3 +185,24 @@ def test_a_case_that_commits_while_its_question_is_added_is_not_missed(site):
     site.settle()
     site.score()
     assert site.scores("other")["1"].status == "scored"
+
+
+def test_a_ticket_that_keeps_the_decoder_past_the_timeout_loses_an_attempt(site):
+    site.apply(ardana={"timeout": "0.5s"})
+    site.score()
+    site.submit("1", "slow")
+    site.ardana.configure(load_seconds=2)
+    site.score()
+    assert site.sql("select attempts, outages from backscore.claim") == [(1, 0)]
+
+
+def test_a_ticket_that_is_there_whenever_the_server_goes_down_fails_in_the_end(site):
+    site.apply()
+    site.score()
+    site.submit("1", "crashes it")
+    site.ardana.configure(poison={"crashes": "drop", PROBE_TEXT: "drop"})
+    for _ in range(8):
+        assert not site.progress().failed
+        site.sql("update backscore.claim set retry_at = now(); update backscore.server set retry_at = now()")
+        site.score()
+    assert "went down each time" in site.value("select reason from backscore.failures")

@@ -10,16 +10,32 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import httpx
 import orjson
 
 from worker.ardana.answers import Answer, printable, read_answer
-from worker.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, ServerFault, SetupFault, UnclearFault
+from worker.ardana.faults import (
+    Cancelled,
+    CaseFault,
+    Fault,
+    QuestionFault,
+    ServerFault,
+    SetupFault,
+    TimedOut,
+    UnclearFault,
+)
 from worker.contracts import Terms
 
 SLOW_SECONDS = 2
+
+# A machine that lost power sends nothing, and a long wait for its answer would never learn of that.
+_KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), seconds)
+    for name, seconds in (("TCP_KEEPIDLE", 5), ("TCP_KEEPINTVL", 2), ("TCP_KEEPCNT", 4))
+    if hasattr(socket, name)
+]
 
 _KEY_ADVICE = "Set ARDANA_API_KEY to the server's key."
 _FAULTS: dict[int, tuple[type[Fault], str]] = {
@@ -45,9 +61,10 @@ class Ardana:
         self.url = url
         self._cancelled = cancelled
         # A bare transport knows no proxy, so HTTP_PROXY cannot draw tickets away, and it costs less than a client.
-        self._transport = httpx.HTTPTransport(verify=url.startswith("https") and _tls())
         self._scoring_url = httpx.URL(f"{url}/v1/systemone")
-        self._headers = [(b"Content-Type", b"application/json")]
+        verify = self._scoring_url.scheme != "http" and _tls()
+        self._transport = httpx.HTTPTransport(verify=verify, socket_options=_KEEPALIVE)
+        self._headers = [(b"Host", self._scoring_url.netloc), (b"Content-Type", b"application/json")]
         if key := os.environ.get("ARDANA_API_KEY", "").strip():
             self._headers.append((b"Authorization", b"Bearer " + os.fsencode(key)))
         self._extensions = {"timeout": {"connect": 3.0}, "trace": self._trace}
@@ -79,7 +96,7 @@ class Ardana:
 
     def look_up(self, path: str) -> dict[str, Any]:
         """A JSON object that describes the server; empty when the server has no such page."""
-        status, content = self._send("GET", httpx.URL(self.url + path), None, 10)
+        status, content = self._send("GET", httpx.URL(self.url + path), b"", 10)
         if status >= 500:
             raise ServerFault(f"The server could not answer {path}. (HTTP {status})")
         with contextlib.suppress(orjson.JSONDecodeError):
@@ -87,14 +104,18 @@ class Ardana:
                 return found
         return {}
 
-    def _send(self, method: str, url: httpx.URL, body: bytes | None, timeout: float) -> tuple[int, bytes]:
-        request = httpx.Request(method, url, headers=self._headers, content=body, extensions=self._extensions)
+    def _send(self, method: str, url: httpx.URL, body: bytes, timeout: float) -> tuple[int, bytes]:
+        # As streams, request and response skip httpx's guessing of headers and encodings, a tenth of a request's cost.
+        headers = [*self._headers, (b"Content-Length", b"%d" % len(body))]
+        request = httpx.Request(
+            method, url, headers=headers, stream=httpx.ByteStream(body), extensions=self._extensions
+        )
         if self._cancelled():
             raise Cancelled
         self._deadline = time.monotonic() + timeout
         try:
-            response = self._transport.handle_request(request)
-            return response.status_code, response.read()
+            with contextlib.closing(self._transport.handle_request(request)) as response:
+                return response.status_code, b"".join(cast(httpx.SyncByteStream, response.stream))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise ServerFault(
                 f"Cannot connect ({printable(str(error)) or 'timed out'}). "
@@ -103,8 +124,9 @@ class Ardana:
         except httpx.HTTPError:
             if self._cancelled():
                 raise Cancelled from None
-            late = time.monotonic() > self._deadline
-            raise UnclearFault(f"No answer within {timeout:g} s." if late else "The connection was dropped.") from None
+            if time.monotonic() > self._deadline:
+                raise TimedOut(f"No answer within {timeout:g} s. Raise `timeout`, or set `max_chars`.") from None
+            raise UnclearFault("The connection was dropped.") from None
         finally:
             self._deadline = math.inf
 

@@ -17,6 +17,10 @@ class UnclearFault(Fault):
     """The text or the server: a probe tells which."""
 
 
+class TimedOut(UnclearFault):
+    """Ardana may still be decoding it."""
+
+
 class QuestionFault(Fault):
     """The server rejects the request as invalid."""
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 from worker.ardana.answers import Answer
 from worker.ardana.client import Ardana
-from worker.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, UnclearFault
-from worker.ardana.identity import Model, model_changed
+from worker.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, TimedOut, UnclearFault
+from worker.ardana.identity import FIRST_ANSWER_SECONDS, Model, model_changed
 from worker.contracts import Contract
 
 PROBE_TEXT = "Hello."
@@ -83,8 +83,10 @@ class Batch:
 
     def _probe(self, claim: Claim, fault: Fault) -> None:
         """Asks the same question about a tiny text. If that works the case was at fault; if not, this raises."""
+        # After a time-out the probe waits in line behind that very text.
+        timeout = max(self._timeout, FIRST_ANSWER_SECONDS) if isinstance(fault, TimedOut) else self._timeout
         try:
-            self._ardana.ask(self._model, claim.contract.terms, PROBE_TEXT, self._timeout, private=False)
+            self._ardana.ask(self._model, claim.contract.terms, PROBE_TEXT, timeout, private=False)
         except CaseFault:
             raise QuestionFault("The question alone is too long for the model. Shorten it in the settings.") from None
         except Fault:

@@ -7,6 +7,7 @@ import subprocess
 import openpyxl
 import pytest
 
+from backscore.intake.columns import SAMPLE_TEXT
 from backscore.services.postgres import postgres_bin
 from tests.site import tickets, words
 
@@ -109,7 +110,7 @@ def test_a_dry_run_shows_how_the_file_is_read_and_leaves_even_a_new_database_emp
     [
         (None, [" Y", "TRUE", "1", "n", "False", "0", ""], ["yes"] * 3 + ["no"] * 3 + [None]),
         ({"yes": ["Rückerstattung"]}, ["RÜCKERSTATTUNG", "yes", "Versand", " "], ["yes", "yes", "no", None]),
-        ({"yes": [3]}, ["3", "1"], ["yes", "no"]),
+        ({"yes": [3]}, ["3", "3.0", "1"], ["yes", "yes", "no"]),
         ({"yes": ["1"], "no": [""]}, ["1", ""], ["yes", "no"]),
     ],
 )
@@ -124,7 +125,8 @@ def test_the_newest_label_counts_and_retracting_one_import_brings_back_the_one_b
     site.load(original)
     site.load([{"id": 0, "refund": "yes"}, {"id": 1, "refund": "yes"}], name="fixes.csv")
     site.label("1", None)
-    site.label("2", "yes", "2020-01-01")  # stated long before the import
+    site.label("2", "no", "2026-01-01")
+    site.label("2", "yes", "2020-01-01")  # recorded later, but stated earlier
     site.load(original)
     assert labels(site) == {"0": "yes", "2": "no"}
     assert "'9'" in site.refused("import", site.write([{"id": 9, "refund": "yes"}], "strays.csv"))
@@ -202,3 +204,30 @@ def test_forgetting_earlier_revisions_keeps_the_redacted_case(site):
     assert "confidential" not in dump(site)
     assert (site.scores()["1"].status, labels(site)) == ("scored", {"1": "yes"})
     assert site.value("select count(*) from backscore.answer") == 1
+
+
+def test_on_a_sample_sheet_a_blank_is_no_label_and_a_typo_is_no_no(site):
+    site.configure(refund={"labels": {"yes": ["1"], "no": [""]}})
+    site.apply()
+    site.submit("1", "text"), site.submit("2", "other")
+    site.load([{"id": 1, "refund": "yes", SAMPLE_TEXT: ""}, {"id": 2, "refund": "", SAMPLE_TEXT: ""}])
+    assert labels(site) == {"1": "yes"}
+    site.apply(refund={"labels": {"yes": ["Refund"]}})
+    assert "'yse'" in site.refused("import", site.write([{"id": 2, "refund": "yse", SAMPLE_TEXT: ""}]))
+
+
+def test_a_label_that_states_no_time_gives_way_and_one_that_was_confirmed_outlives_its_source(site):
+    rows = [{"id": number, "body": "text", "refund": "no"} for number in range(3)]
+    site.load(rows)
+    site.load([rows[0] | {"refund": "yes", "labeled_at": "2020-01-01"}])
+    site.label("1", "yes", "2020-01-01")
+    site.label("2", "no")
+    assert labels(site) == {"0": "yes", "1": "yes", "2": "no"}
+    site.cli("labels", "retract", "tickets.csv")
+    assert labels(site) == {"1": "yes", "2": "no"}
+
+
+def test_a_label_column_cannot_be_an_attribute(site):
+    site.configure(cases={"attributes": ["reason"]})
+    name = site.write([{"id": 1, "body": "text", "reason": "yes"}])
+    assert "locked labels" in site.refused("import", name, "--label", "refund=reason")

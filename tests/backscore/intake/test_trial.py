@@ -26,7 +26,9 @@ def test_a_new_wording_is_compared_on_opened_cases_before_the_cutoff_and_changes
     said = site.cli("try", "--instructions", "Money back?", "-n", 1, "--compare", 30).out
     assert all(part in said for part in ("backlog of 100 cases", "On 30 labelled cases", "AUC", "largest changes"))
     assert sum(site.asked().values()) == 31
-    opened = site.sql("select case_id from backscore.opened join backscore.ticket on key = case_key")
+    opened = site.sql(
+        "select case_id from backscore.opened join backscore.ticket on id_hash = backscore.id_hash(case_id)"
+    )
     assert len({row.case_id for row in opened} & {row["id"] for row in rows[:80]}) == len(opened) == 30
     assert (site.scores(), site.value("select count(*) from backscore.contracts")) == (before, 1)
 

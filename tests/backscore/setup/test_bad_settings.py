@@ -13,6 +13,7 @@ from tests.site import tickets
         ({"ardana": {"servers": ["127.0.0.1:1"]}}, "write a URL"),
         ({"ardana": {"servers": ["http://me:secret@127.0.0.1:1"]}}, "ARDANA_API_KEY"),
         ({"ardana": {"servers": ["http://localhost:1", "http://127.0.0.1:1/"]}}, "listed twice"),
+        ({"ardana": {"servers": ["http://127.0.0.300:1"]}}, "Octet 300"),
         ({"cases": {"timezone": "Berlin"}}, "Europe/Berlin"),
         ({"refund": {"fields": None}}, "questions.refund.fields is missing"),
         ({"refund": {"instructions": " "}}, "is blank"),
@@ -49,9 +50,13 @@ def test_an_absent_database_or_redis_is_named_without_its_password(site, ardana)
     site.redis_url = f"redis://:secret@{closed}"
     refusals = [site.refused("run")]
     assert site.value("select settings from backscore.installation") is None
-    for site.database_url in (f"postgresql://me:secret@{closed}/db", "secret nonsense"):
+    for site.database_url in (
+        f"postgresql://me:secret@{closed}/db",
+        "secret nonsense",
+        f"postgresql://me:p@secret@{closed}/db",
+    ):
         refusals.append(site.refused("status"))
-    for refusal, name in zip(refusals, ("REDIS", "DATABASE", "DATABASE"), strict=True):
+    for refusal, name in zip(refusals, ("REDIS", "DATABASE", "DATABASE", "DATABASE"), strict=True):
         assert f"BACKSCORE_{name}_URL" in refusal
         assert "secret" not in refusal
 

@@ -1,6 +1,7 @@
 """Moving a question to a new contract, and back."""
 
 from tests.site import INSTRUCTIONS, tickets
+from worker.scoring.shift import work_a_shift
 
 
 def calibrated(site):
@@ -85,3 +86,19 @@ def test_a_removed_question_leaves_the_view_and_comes_back_with_its_scores(site)
     site.apply(questions={"refund": refund})
     assert site.progress()[1:3] == (1, 350)
     assert served(site.scores()).items() >= served(before).items()
+
+
+def test_labels_of_an_option_that_is_gone_cannot_be_kept(site):
+    site.configure(refund={"type": "choice", "options": ["billing", "other"]})
+    site.load([{"id": 1, "body": "text", "refund": "billing"}])
+    site.configure(refund={"options": ["payments", "other"]})
+    assert "'billing'" in site.refused("apply", "--keep-labels")
+
+
+def test_naming_another_model_keeps_the_old_ones_last_answers_in_the_view(site):
+    site.apply()
+    site.score()
+    site.load(tickets(20, labelled=False))
+    work_a_shift(site.database, lambda: False)  # no check follows these answers
+    site.apply(ardana={"model": "decider"})
+    assert {(row.stale, row.p is not None) for row in site.scores().values()} == {(True, True)}

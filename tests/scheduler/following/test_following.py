@@ -117,6 +117,12 @@ def test_only_what_matters_is_scored_again_and_an_unchanged_label_overrides_noth
     desk.follow()
     assert (labels(site), site.progress().pending) == ({"1": "no", "2": "yes"}, 0)
     assert site.scores()["1"].attributes == {"brand": "south"}
+    for reason in (None, "refund"):  # as while the table is rebuilt
+        desk.edit(1, reason=reason), desk.edit(3, reason=reason)
+        desk.follow()
+    assert labels(site) == {"1": "no", "2": "yes", "3": "yes"}
+    assert "would come back" in site.refused("labels", "retract", "desk.ticket")
+    site.apply(source={"labels": None})
     site.cli("labels", "retract", "desk.ticket")
     desk.follow()
     assert labels(site) == {"1": "no"}

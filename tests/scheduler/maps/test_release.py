@@ -14,7 +14,10 @@ TEST = list(zip([0.05, 0.2, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95], "00101101", strict=
 
 def opened(site):
     return {
-        row.case_id for row in site.sql("select case_id from backscore.opened join backscore.ticket on key = case_key")
+        row.case_id
+        for row in site.sql(
+            "select case_id from backscore.opened join backscore.ticket on id_hash = backscore.id_hash(case_id)"
+        )
     }
 
 
@@ -152,3 +155,13 @@ def test_a_choice_question_is_calibrated_on_whether_its_pick_is_right(site):
     plan = site.cli("apply", "--dry-run").out
     assert "up to 400 cases" in plan
     assert "set aside" not in plan
+
+
+def test_an_opened_case_that_was_dropped_and_came_back_still_bars_its_twin(site):
+    rows = tickets(300)
+    site.load(rows)
+    site.settle()
+    site.sql("select backscore.erase_cases(array['t5'])")  # as `deleted_when` does
+    site.load([rows[5] | {"refund": ""}, tickets(1, first=300)[0] | {"body": rows[5]["body"]}], name="back.csv")
+    site.score()
+    assert released(site)[0] == ids(range(241, 300))

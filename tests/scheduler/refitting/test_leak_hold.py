@@ -37,3 +37,18 @@ def test_auditing_a_file_sees_all_its_columns_opens_what_it_used_and_stores_no_c
     findings = {line.split()[0]: line.split()[-1] for line in site.cli("audit", "--file", name).out.splitlines()[2:4]}
     assert findings == {"body": "clear", "last_note": "leak"}
     assert (site.progress().cases, site.value("select count(*) from backscore.opened")) == (0, 320)
+
+
+def test_a_leak_that_shows_only_when_new_tickets_come_holds_the_next_map(site):
+    site.configure(refund={"fields": ["body", "last_note"]})
+    site.load(with_notes(tickets(400)) + [row | {"refund": ""} for row in with_notes(tickets(30, first=400))])
+    site.settle()
+    site.load(with_notes(tickets(300, first=430, labelled=False)), name="new.csv")
+    assert "refund-v2: held" in site.cli("refit").out
+
+
+def test_auditing_a_newer_file_leaves_the_stored_holdout_locked(site):
+    site.load(tickets(200))
+    site.settle()
+    site.cli("audit", "--file", site.write(tickets(600), "longer.csv"))
+    assert site.cli("release", "--json").json()["test_count"] == 40

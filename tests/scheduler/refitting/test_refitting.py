@@ -104,7 +104,9 @@ def test_the_same_data_gives_the_same_map_in_any_order_and_locked_labels_change_
         site.load(rows[200:], name="second.csv")
         site.settle()
         site.cli("audit")
-        opened = site.sql("select case_id from backscore.opened join backscore.ticket on key = case_key")
+        opened = site.sql(
+            "select case_id from backscore.opened join backscore.ticket on id_hash = backscore.id_hash(case_id)"
+        )
         shown = [
             site.sql(f"select to_jsonb(v) - %s::text[] from backscore.{view} v order by 1", MOMENTS)
             for view in ("scores", "maps", "refits", "reliability", "thresholds", "weekly_calibration", "progress")
@@ -191,3 +193,26 @@ def test_two_schedulers_and_a_refit_killed_halfway_yield_exactly_one_version(sit
     wait_for(lambda: not site.sql("select from backscore.due_refit"))
     site.label("t0", None)
     wait_for(lambda: site.progress().map_id == "refund-v2")
+
+
+def test_a_field_that_arrives_after_its_contracts_first_map_brings_a_new_fit(site):
+    rows = [row | {"subject": row["body"], "body": words(row["id"])} for row in tickets(200)]
+    site.load(rows)
+    site.settle()
+    assert "Import their file again" in site.apply(refund={"fields": ["subject", "body"]}).out
+    site.settle()
+    without_subject = newest_map(site)
+    site.load(rows)
+    site.settle(), site.settle()
+    assert newest_map(site).version == without_subject.version + 1
+    assert newest_map(site).fit_data_sha256 != without_subject.fit_data_sha256
+
+
+def test_a_map_stops_serving_once_all_its_labels_are_retracted(site):
+    site.load(tickets(200))
+    site.settle()
+    assert site.progress().map_id == "refund-v1"
+    site.cli("labels", "retract", "tickets.csv")
+    site.settle()
+    site.cli("maps", "use", "--auto")
+    assert site.progress().map_id is None
