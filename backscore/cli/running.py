@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from backscore.cli.options import AsJson, database_of, group, project_of
-from backscore.cli.output import counted, duration, progress_bar, say, say_json, say_table
+from backscore.cli.output import complain, counted, duration, progress_bar, say, say_json, say_table
 from worker.errors import UserError
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def finish_backlog(project: "Project", processes: int | None = None, *, log_json
     start_logging("supervisor", style)
     supervisor = Supervisor(project, style, worker=True, scheduler=True, processes=processes)
     with progress_bar("Scoring") as update:
-        run_until_idle(project.database, supervisor, update)
+        run_until_idle(project.database, supervisor, update, lambda problem: complain(f"Still trying. {problem}"))
     if supervisor.signalled:
         say("Stopped. What was scored is kept, and the next run goes on from there.")
         raise typer.Exit(128 + supervisor.signalled)

@@ -87,7 +87,9 @@ def apply(
 def demo(
     ardana: Annotated[str | None, typer.Option(metavar="URL", help="A real server, instead of the stand-in.")] = None,
     folder: Annotated[Path, typer.Option(help="Where its files go.")] = Path("backscore-demo"),
-    cases: Annotated[int, typer.Option(min=500, max=1_000_000, help="How many tickets to generate.")] = 4000,
+    cases: Annotated[
+        int | None, typer.Option(min=500, max=1_000_000, help="The default is 4,000, or 600 with --ardana.")
+    ] = None,
 ) -> None:
     """Score, calibrate and report on generated tickets, in a folder and database of its own.
 
@@ -96,4 +98,4 @@ def demo(
     """
     from backscore.demo.story import run_demo
 
-    run_demo(folder, ardana, cases)
+    run_demo(folder, ardana, cases or (600 if ardana else 4000))

@@ -42,13 +42,18 @@ _STATE = """
 """
 
 
-def run_until_idle(database: Database, supervisor: Supervisor, on_progress: Callable[[int, int], None]) -> None:
+def run_until_idle(
+    database: Database,
+    supervisor: Supervisor,
+    on_progress: Callable[[int, int], None],
+    on_outage: Callable[[str], None],
+) -> None:
     """Returns when nothing is left to score or refit, or when a signal asks. Raises when work cannot go on."""
     with database.connect() as sql:
         began: datetime = sql.value("select clock_timestamp()")
         sql.run("update backscore.source_state set sweep_wanted_at = now()")
     was_served = asked_for_refit = False
-    fine_at = time.monotonic()
+    fine_at, announced = time.monotonic(), None
     with supervisor:
         while supervisor.tend():
             try:
@@ -74,6 +79,8 @@ def run_until_idle(database: Database, supervisor: Supervisor, on_progress: Call
                 fine_at = time.monotonic()
             elif time.monotonic() - fine_at > patience:
                 raise UserError(problem)
+            elif time.monotonic() - fine_at > 2 * PATIENCE_AT_FIRST_SECONDS and problem != announced:
+                on_outage(announced := problem)
             time.sleep(0.25)
     return None
 

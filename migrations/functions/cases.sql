@@ -128,8 +128,8 @@ begin
            count(*) filter (where t.key is null)
     into updated, forgotten
     from unnest(cases) c
-    left join ticket t on t.case_id = c.case_id collate "C"
-    left join revision r on (r.case_key, r.number) = (t.key, t.revision);
+    left join lateral (select * from ticket where case_id = c.case_id collate "C" offset 0) t on true
+    left join lateral (select fields from revision where (case_key, number) = (t.key, t.revision) offset 0) r on true;
 end $$;
 
 create or replace function submit(
