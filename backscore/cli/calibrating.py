@@ -208,5 +208,7 @@ def report(
     """
     from backscore.report.page import write_report
 
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The report is a web page, and would replace {output}. End the name in .html.")
     write_report(database_of(context), question, output)
     say(f"Wrote {output}.")

@@ -8,7 +8,7 @@ import typer
 
 from backscore.cli import options
 from backscore.cli.options import Question, database_of, group, project_of
-from backscore.cli.output import complain, counted, progress_bar, say, say_table, shortened
+from backscore.cli.output import counted, progress_bar, say, say_table, shortened
 from worker.errors import UserError
 
 if TYPE_CHECKING:
@@ -65,6 +65,8 @@ def show_import(result: "Imported", dry_run: bool) -> None:
         number = f" as import {result.number}" if recorded and not dry_run else ""
         found = ", ".join(f"{rows:,} {meaning}" for meaning, rows in meanings.most_common())
         say(f"{question}: {counted(recorded, 'new label')} recorded{number}. The file has {found}.")
+        if recorded and (overruled := result.overruled[question]):
+            say(f"{question}: the file disagrees with {counted(overruled, 'stored label')}.")
         if dry_run:
             say_table(
                 ["spelled", "read as", "rows"],
@@ -93,15 +95,10 @@ def export(
     \b
     Example: backscore export -o scores.csv
     """
-    from backscore.files.writing import write_rows
-    from worker.contracts import present_contract
+    from backscore.operating.export import export_scores
 
-    with database_of(context).transaction() as sql:
-        name = question and present_contract(sql, question).terms.question
-        header = list(sql.connection.exec_driver_sql("select * from backscore.scores limit 0").keys())
-        sql.script("set local timezone = 'UTC'; set local cursor_tuple_fraction = 1")
-        rows = sql.stream("select * from backscore.scores where question = coalesce(%(name)s, question)", name=name)
-        written = write_rows(output, header, rows)
+    output = None if str(output) == "-" else output
+    written = export_scores(database_of(context), question, output)
     if output:
         say(f"Wrote {counted(written, 'row')} to {output}.")
 
@@ -121,11 +118,9 @@ def forget(
     """
     from backscore.intake.erasure import forget_cases
 
-    removed, unknown = forget_cases(database_of(context), case_ids, earlier_revisions=earlier_revisions)
+    removed = forget_cases(database_of(context), case_ids, earlier_revisions=earlier_revisions)
     kinds = ("cases", "revisions", "labels", "scores", "answers", "signatures")
     say("Removed " + ", ".join(counted(removed[kind], kind[:-1]) for kind in kinds if kind in removed) + ".")
-    if unknown:
-        complain(f"Not stored, and now kept from coming in: {', '.join(map(repr, unknown))}.")
 
 
 @labels.command()
@@ -153,7 +148,7 @@ def sample(
     say(
         f"Wrote {counted(written, 'case')} to {output}.",
         f"Fill in the column {name!r} with {' or '.join(contract.terms.truths)}; a blank is no label.",
-        f"The label rule: {contract.terms.label_rule}",
+        *[f"The label rule: {contract.terms.label_rule}"] * (contract.terms.label_rule != "unstated"),
         f"Then: backscore import {output}",
     )
 
@@ -191,4 +186,4 @@ def retract(
         raise UserError("Name either a source or --import NUMBER. `backscore labels sources` lists both.")
     with database_of(context).connect() as sql:
         retracted = retract(sql, source, import_number)
-    say(f"Retracted {counted(retracted, 'label')}. A map that was fitted on them serves until the next refit.")
+    say(f"Retracted {counted(retracted, 'label')}. `backscore refit` fits a map without them now.")

@@ -49,6 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
     found, rest = early.parse_known_args(arguments)
     try:
         app(rest, prog_name="backscore", obj=found.config)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
         from backscore.cli.output import complain
 

@@ -1,6 +1,8 @@
 """`demo`: the main job from start to end, through the same code as the commands."""
 
+import os
 import shutil
+import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,12 +55,15 @@ def run_demo(folder: Path, ardana: str | None, count: int) -> None:
         from backscore.report.page import write_report
 
         write_report(project.database, None, folder / "report.html")
-    config = f"--config {quote(str(project.config))}"
+    program = "backscore" if shutil.which("backscore") else quote(os.path.relpath(sys.argv[0]))
+    command = f"{program} --config {quote(str(project.config))}"
+    if os.environ.get("BACKSCORE_DATABASE_URL"):
+        command = f"BACKSCORE_DATABASE_URL= {command}"
     say(
         "",
         f"5. Open {folder / 'report.html'} in a browser. To query the view yourself:",
-        f'  psql "$(backscore {config} db url)" -c "select * from backscore.scores order by p desc limit 10"',
-        f"  backscore {config} db stop",
+        f'  psql "$({command} db url)" -c "select * from backscore.scores order by p desc limit 10"',
+        f"  {command} db stop",
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from backscore.intake.columns import Export, FileOptions, open_export
-from backscore.intake.staging import Spelling, Staged, read_spellings, require_known_cases, stage
+from backscore.intake.staging import Spelling, Staged, count_overruled, read_spellings, require_known_cases, stage
 from backscore.setup.apply import carry_out
 from backscore.setup.models import ModelChoice
 from backscore.setup.plan import make_plan
@@ -27,6 +27,7 @@ class Imported:
     spellings: list[Spelling]
     cases: Counter[str] = field(default_factory=Counter)  # added, updated, forgotten
     labels: Counter[str] = field(default_factory=Counter)  # by question
+    overruled: dict[str, int] = field(default_factory=dict)
     number: int | None = None  # for `labels retract`
     notes: list[str] = field(default_factory=list)
 
@@ -82,6 +83,7 @@ def load(sql: Sql, export: Export, on_progress: Callable[[float], None]) -> Impo
         require_known_cases(sql, export)
     elif not export.layout.time:
         result.notes.append("The file has no times, so its new cases share this import's time.")
+    result.overruled = {name: count_overruled(sql, export, name, result.spellings) for name in export.labels}
     _store(sql, export, staged, result, lambda share: on_progress((1 + 2 * share) / 3))
     return result
 

@@ -11,6 +11,7 @@ from worker.database import Sql
 
 _CHUNK_ROWS = 5000
 _CHUNK_BYTES = 16_000_000
+_MANY_OVERRULED = 10
 _BINARY_JSONB = b"\x01"
 
 
@@ -125,3 +126,27 @@ def require_known_cases(sql: Sql, export: Export) -> None:
             "is no stored case, and the file has none of the columns in `fields` to make one from. "
             "Import the tickets first, or correct `fields` in the settings.",
         )
+
+
+def count_overruled(sql: Sql, export: Export, question: str, spellings: list[Spelling]) -> int:
+    """How many stored labels the file contradicts. Refuses what looks like the wrong column."""
+    overruled: int = sql.value(
+        """
+        select count(*) from backscore.current_label l
+        join backscore.ticket t on t.key = l.case_key
+        join staged s using (case_id)
+        where l.label_set = (select c.label_set from backscore.question q
+                             join backscore.contract c on c.key = q.contract_key where q.name = %(name)s)
+          and l.value <> backscore.read_label(%(spellings)s::jsonb, s.labels ->> %(name)s)
+        """,
+        name=question,
+        spellings=export.spellings[question],
+    )
+    said = [each for each in spellings if each.question == question and each.meaning]
+    known = orjson.loads(export.spellings[question])["known"]
+    if overruled >= _MANY_OVERRULED and all(e.meaning == "no" and e.spelled.strip().lower() not in known for e in said):
+        raise UserError(
+            f"No value in {export.labels[question]!r} is a spelling of yes or no for {question}, so {overruled:,} "
+            "stored yes labels would become no. Is it the right column? If so, list its values under `labels`."
+        )
+    return overruled

@@ -26,8 +26,9 @@ def apply_unless_a_contract_changes(database: Database, settings: Settings) -> P
     # A contract under which nothing was scored or labelled has nothing to lose, as after a misspelt model name.
     if changed := next((q for q in plan.questions if q.changes and (q.was_scored or q.labels_set_aside)), None):
         raise UserError(
-            f"The settings change {' and '.join(changed.changes)} of {changed.terms.question}, which makes a new "
-            "contract. See what that means with `backscore apply --dry-run`, then run `backscore apply`."
+            f"{changed.terms.question} would get a new contract, because of a change in "
+            f"{' and '.join(changed.changes)}. "
+            "See what that means with `backscore apply --dry-run`, then run `backscore apply`."
         )
     if plan.differs:
         with database.transaction() as sql:

@@ -43,7 +43,7 @@ select describe('scores', 'A row for each case and question. No text, no labels.
     "p": "The one to use: p_recalibrated, else p_raw.",
     "map_id": "The map behind p_recalibrated.",
     "contract_id": "The contract under which the score was given.",
-    "stale": "The score is for an earlier text or contract, and a new one is on its way.",
+    "stale": "The score is for an earlier text, or a contract that no longer serves. A new one is on its way.",
     "scored_at": "When the score entered this view.",
     "attributes": "What was kept for dashboards to filter by."
 }');

@@ -231,3 +231,26 @@ def test_a_label_column_cannot_be_an_attribute(site):
     site.configure(cases={"attributes": ["reason"]})
     name = site.write([{"id": 1, "body": "text", "reason": "yes"}])
     assert "locked labels" in site.refused("import", name, "--label", "refund=reason")
+
+
+def test_the_wrong_column_does_not_turn_every_yes_into_no(site):
+    site.configure(refund={"labels": {"yes": ["Refund"]}})
+    rows = [{"id": number, "body": "text", "reason": "Refund", "status": "Closed"} for number in range(12)]
+    site.load(rows, "--label", "refund=reason")
+    assert "12 stored yes labels" in site.refused("import", "tickets.csv", "--label", "refund=status")
+    said = site.load([{"id": number, "refund": "no"} for number in range(12)], name="fixes.csv").out
+    assert "disagrees with 12 stored labels" in said
+
+
+def test_no_command_writes_over_a_file_of_another_kind_and_a_mistyped_id_is_not_banned(site):
+    site.load(tickets(3))
+    before = {path: path.read_bytes() for path in site.folder.iterdir()}
+    assert "holds something else" in site.refused("export", "-o", "tickets.csv")
+    assert ".html" in site.refused("report", "-o", "backscore.toml")
+    assert {path: path.read_bytes() for path in site.folder.iterdir()} == before
+    for name in ("scores.csv", "scores.jsonl", "scores.xlsx") * 2:
+        site.cli("export", "-o", name)
+
+    assert "'T1'" in site.refused("forget", "t0", "T1")
+    assert (site.progress().cases, site.submit("T1", "text")) == (3, "added")
+    site.cli("forget", "t0"), site.cli("forget", "t0")
