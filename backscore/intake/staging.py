@@ -8,6 +8,7 @@ import orjson
 from backscore.files.cells import refusal
 from backscore.intake.columns import Export
 from worker.database import Sql
+from worker.errors import UserError
 
 _CHUNK_ROWS = 5000
 _CHUNK_BYTES = 16_000_000
@@ -132,12 +133,11 @@ def count_overruled(sql: Sql, export: Export, question: str, spellings: list[Spe
     """How many stored labels the file contradicts. Refuses what looks like the wrong column."""
     overruled: int = sql.value(
         """
-        select count(*) from backscore.current_label l
-        join backscore.ticket t on t.key = l.case_key
-        join staged s using (case_id)
-        where l.label_set = (select c.label_set from backscore.question q
-                             join backscore.contract c on c.key = q.contract_key where q.name = %(name)s)
-          and l.value <> backscore.read_label(%(spellings)s::jsonb, s.labels ->> %(name)s)
+        select count(*) from backscore.question q join backscore.contract c on c.key = q.contract_key, staged s
+        where q.name = %(name)s and backscore.read_label(%(spellings)s::jsonb, s.labels ->> %(name)s) <> (
+            select value from backscore.current_label
+            where label_set = c.label_set and case_key = (select key from backscore.ticket where case_id = s.case_id)
+        )
         """,
         name=question,
         spellings=export.spellings[question],
