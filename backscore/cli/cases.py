@@ -31,6 +31,7 @@ def import_(
     label: options.LabelColumns = None,
     label_time: Annotated[str | None, typer.Option(metavar="COL", help="The column of label times.")] = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show how the file would be read.")] = False,
 ) -> None:
     """Add or update cases and labels, all or nothing. A file of ids and labels labels existing cases.
@@ -41,7 +42,7 @@ def import_(
     from backscore.intake.columns import FileOptions
     from backscore.intake.importing import import_file
 
-    reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order)
+    reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order, encoding)
     with progress_bar("Importing", counts=False) as update:
         result = import_file(project_of(context), reading, dry_run=dry_run, on_progress=lambda done: update(done, 1))
     show_import(result, dry_run)

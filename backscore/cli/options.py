@@ -24,6 +24,9 @@ LabelColumns = Annotated[
 DateOrder = Annotated[
     Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2026, when the column cannot settle it.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's, such as windows-1250, if it is misread.")
+]
 
 
 def group(description: str | None = None) -> typer.Typer:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from backscore.cli.options import group, project_of
+from backscore.cli.options import Encoding, group, project_of
 from backscore.cli.output import say
 from worker.errors import UserError
 
@@ -18,6 +18,7 @@ app = group()
 def init(
     context: typer.Context,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="An export to take the columns from.")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write a commented backscore.toml.
 
@@ -30,7 +31,7 @@ def init(
 
     guess = None
     if file:
-        with open_table(file) as table:
+        with open_table(file, encoding=encoding) as table:
             guess = guess_columns(table)
     write_template(context.obj, guess)
     say(f"Wrote {context.obj}. Put your own question in it.")

@@ -7,6 +7,7 @@ import typer
 
 from backscore.cli.options import (
     DateOrder,
+    Encoding,
     IdColumn,
     LabelColumns,
     Question,
@@ -34,6 +35,7 @@ def try_question(
     text: Annotated[list[str] | None, typer.Option(help="Score this instead of stored cases. May be repeated.")] = None,
     file: Annotated[Path | None, typer.Option(help="Take the cases from this export instead.")] = None,
     id: IdColumn = None,
+    encoding: Encoding = None,
     instructions: Annotated[str | None, typer.Option(help="A wording to try instead of the file's.")] = None,
     count: Annotated[int, typer.Option("--count", "-n", min=1, max=1000, help="How many cases to show.")] = 8,
     compare: Annotated[
@@ -68,7 +70,7 @@ def try_question(
             cases = [trial.Sampled("", {terms.fields[0]: each}) for each in text]
         else:
             cases = (
-                trial.sample_file(FileOptions(file, id, "none"), settings, count)
+                trial.sample_file(FileOptions(file, id, "none", encoding=encoding), settings, count)
                 if file
                 else trial.sample_stored(sql, count)
             )
@@ -141,6 +143,7 @@ def audit(
     time: TimeColumn = None,
     label: LabelColumns = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
 ) -> None:
     """Find columns that hand the model the label, such as a note written after resolution.
 
@@ -156,7 +159,8 @@ def audit(
     if file:
         labels = label_columns(label)
         only = next(iter(labels)) if len(labels) == 1 else None
-        contract, audits = audit_file(project, FileOptions(file, id, time, labels, None, date_order), question or only)
+        reading = FileOptions(file, id, time, labels, None, date_order, encoding)
+        contract, audits = audit_file(project, reading, question or only)
     else:
         contract, audits = audit_database(project.ready_database(), question)
     say(f"How well each column alone predicts {contract.terms.question}, on later cases before the cutoff:")

@@ -31,8 +31,9 @@ _OTHER_FORMATS = {
 
 
 class Table:
-    def __init__(self, name: str, grid: Grid) -> None:
+    def __init__(self, name: str, grid: Grid, encoding: str | None = None) -> None:
         self.name = name
+        self.encoding = encoding  # a workbook has none
         self._grid = grid
         self._positions: dict[str, list[int]] = {}
         for position, column in enumerate(grid.header):
@@ -86,7 +87,7 @@ def _is_json(path: Path, text: TextFile) -> bool:
 
 
 @contextmanager
-def open_table(path: Path, expected: Collection[str] = ()) -> Iterator[Table]:
+def open_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> Iterator[Table]:
     """Open an export; "-" is standard input. The `expected` column names help to find the header."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
     known = USUAL_NAMES | {name_key(column) for column in expected}
@@ -96,12 +97,11 @@ def open_table(path: Path, expected: Collection[str] = ()) -> Iterator[Table]:
         for signature, kind in _OTHER_FORMATS.items():
             if start.startswith(signature):
                 raise UserError(f"{name} is {kind}. Export the tickets as CSV, JSON or plain .xlsx.")
-        grid: Grid
         if start.startswith(b"PK\x03\x04"):
             from backscore.files.workbook import WorkbookGrid
 
-            grid = WorkbookGrid(cleanup.enter_context(plain.open("rb")), name, known)
+            yield Table(name, WorkbookGrid(cleanup.enter_context(plain.open("rb")), name, known))
         else:
-            text = TextFile(plain, name)
+            text = TextFile(plain, name, encoding)
             grid = JsonGrid(text, known) if _is_json(path, text) else DelimitedGrid(text, known)
-        yield Table(name, grid)
+            yield Table(name, grid, text.encoding)

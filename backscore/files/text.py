@@ -4,24 +4,24 @@ import codecs
 import io
 import re
 from collections.abc import Generator
+from functools import partial
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import chardet
 
 from backscore.files.cells import REPLACEMENT, refusal
+from worker.errors import UserError
 
-# Left free to pick any encoding, a detector takes a Windows-1252 file with few accents for some other 8-bit one.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# What spreadsheets save. Each further candidate is one more that a file with few accents can be mistaken for.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "mac-roman"),
+)
+_HEAD_START = 0.05  # for the most common code page, or a lone £20 would be read as Ł20
 _BLOCK = 1 << 16
-_SAMPLE_BYTES = 1 << 16
-_PIECE = 256
 # Decoding never gives a surrogate, so one can mark a bad byte until the line that holds it is known.
 _UNDECODABLE = "\udc80"
-_NOT_WESTERN = re.compile(
-    rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|\xf0\x9f|\xed[\xa0-\xbf][\x80-\xbf]"  # UTF-8 accents, quotes, emoji, surrogates
-    rb"|(?:[\x82\x83\xd0\xd1\xe3-\xec][\x80-\xbf]{1,2}){3}"  # Cyrillic or CJK, at several bytes a letter
-    rb"|([\xc0-\xff])(?!\1)[\xc0-\xff](?!\1)[\xc0-\xff]{3}"  # a word with no Latin letter, in another code page
-)
 
 
 def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
@@ -35,19 +35,21 @@ def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("backscore", _mark_undecodable)
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """What the detector is shown: the file's start, and the first pieces that are not ASCII, however far down."""
+def _detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        sample = bytearray(file.read(16 * _PIECE))
-        if 0 in sample[:8]:
-            # A header tells UTF-16 apart, while a lone surrogate further down would rule it out.
-            return bytes(sample[:24])
-        while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK)):
-            if not block.isascii():
-                pieces = (block[start : start + _PIECE] for start in range(0, len(block), _PIECE))
-                sample += b"".join(piece for piece in pieces if not piece.isascii())
-    # A control character in a ticket would pass for UTF-16 or for binary data.
-    return re.sub(rb"[\x00-\x1f]", b" ", sample)
+        start = file.read(24)
+        file.seek(0)
+        # Among plain English rows, every code page looks like Windows-1252.
+        lines = list(islice(filterfalse(bytes.isascii, iter(partial(file.readline, 4096), b"")), 200))
+    if 0 in start[:8]:
+        sample = start  # a header tells UTF-16 apart, while a lone surrogate further down would rule it out
+    elif not lines or any(_UNDECODABLE not in line.decode("utf-8", "backscore") for line in lines):
+        return "utf-8"  # with one bad byte it would pass for a code page, and every accent would be garbled
+    else:
+        sample = re.sub(rb"[\x00-\x1f]", b" ", b"".join(lines))  # control characters would pass for binary data
+    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
+    best = max(found, key=lambda each: each["confidence"] + _HEAD_START * (each["encoding"] == "cp1252"))
+    return best["encoding"] or "utf-8"
 
 
 def line_count(text: str) -> int:
@@ -56,20 +58,20 @@ def line_count(text: str) -> int:
 
 
 class TextFile:
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         self.name = name
         self.fraction_read = 0.0
+        self.encoding = encoding or _detect_encoding(path)
         self._path = path
-        sample = _telling_bytes(path)
-        detected = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-        # Nearly any bytes pass for Windows-1252, even UTF-8 with one bad byte. Refusing them beats garbling the text.
-        is_doubtful = detected == "cp1252" and _NOT_WESTERN.search(sample)
-        self._encoding = "utf-8" if detected is None or is_doubtful else detected
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except LookupError:
+            raise UserError(f"There is no encoding {encoding!r}. Use a name such as utf-8 or windows-1250.") from None
 
     def blocks(self) -> Generator[str]:
         """A fresh pass over the text. Line ends are kept as they are, and never split between blocks."""
         size = self._path.stat().st_size
-        with self._path.open("rb") as raw, io.TextIOWrapper(raw, self._encoding, "backscore", newline="") as file:
+        with self._path.open("rb") as raw, io.TextIOWrapper(raw, self.encoding, "backscore", newline="") as file:
             start = 0
             while block := file.read(_BLOCK):
                 block += file.readline(_BLOCK)
@@ -81,8 +83,8 @@ class TextFile:
                         self.line_at(start) + line_count(block[:bad]),
                         None,
                         block[max(0, bad - 30) : bad].rpartition("\n")[2] + REPLACEMENT,
-                        f"has bytes that are not {self._encoding} text: the file mixes encodings, is cut off, "
-                        "or is in an old code page. Export it again as UTF-8.",
+                        f"has bytes that are not {self.encoding} text: the file mixes encodings, is cut off, or is in "
+                        "another one. Export it again as UTF-8, or name its encoding with --encoding.",
                     )
                 self.fraction_read = raw.tell() / size
                 # Exports that were joined end to end have a byte-order mark before each header.

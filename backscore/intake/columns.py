@@ -27,6 +27,7 @@ class FileOptions:
     labels: Mapping[str, str] = field(default_factory=dict)  # the column of each question
     label_time: str | None = None
     date_order: DateOrder | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,16 @@ class Export:
         used = {"id": self.layout.id, "time": self.layout.time, **self.fields, **self.attributes}
         used |= {f"{question} label": column for question, column in self.labels.items()}
         used["label time"] = self.layout.label_time
-        return "Columns: " + ", ".join(f"{role} from {column!r}" for role, column in used.items() if column) + "."
+        told = "Columns: " + ", ".join(f"{role} from {column!r}" for role, column in used.items() if column) + "."
+        if (encoding := self.table.encoding) and not encoding.lower().startswith("utf"):
+            told += f" The text is read as {encoding}; --encoding names another."
+        return told
 
 
 @contextmanager
 def open_export(options: FileOptions, settings: Settings) -> Iterator[Export]:
     named = [options.id, options.time, *options.labels.values(), *settings.fields, *settings.questions]
-    with open_table(options.path, [name for name in named if name]) as table:
+    with open_table(options.path, [name for name in named if name], options.encoding) as table:
         labels = _label_columns(table, options, settings)
         fields, attributes = {}, {}
         if not labels or any(map(table.find, settings.fields)):

@@ -66,15 +66,29 @@ def test_one_accent_far_down_decides_the_encoding(export, cells_of, encoding, wo
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("encoding", "body"),
     [
-        "id,body\n1,Grüße\n2,".encode() + "Grüße\n".encode("cp1252"),
-        "id,body\n1,ok\n2,Верните деньги\n".encode("cp1251"),
-        "id,body\n1,ok\n2,ありがとうございました\n".encode("cp932"),
+        ("cp1250", "Proszę o zwrot pieniędzy, przesyłka dotarła uszkodzona."),
+        ("cp1250", "Žádám o vrácení peněz, zboží přišlo poškozené."),
+        ("cp1251", "Верните деньги, посылка пришла повреждённой."),
+        ("cp1252", "La commande est arrivée très tard, et à moitié cassée."),
+        ("cp1253", "Παρακαλώ επιστρέψτε μου τα χρήματα."),
+        ("cp1254", "Siparişim hasarlı geldi, paramın iadesini istiyorum. Teşekkürler."),  # noqa: RUF001
+        ("cp932", "商品が壊れていました。返金をお願いします。"),
+        ("gb18030", "商品收到时已经损坏。请尽快给我退款。"),
+        ("cp949", "상품이 파손되어 도착했습니다. 환불해 주세요."),
+        ("mac-roman", "J'ai été débité deux fois et le problème n'est pas réglé. Réponse demandée."),
     ],
 )
-def test_mixed_and_unsupported_encodings_are_refused_not_garbled(export, cells_of, content):
-    with pytest.raises(UserError, match=r"row 3: .* as UTF-8"):
+def test_a_code_page_is_recognised_among_english_rows(export, cells_of, encoding, body):
+    text = "id,body\n" + "1,Where is my parcel? It has not come.\n" * 500 + f'2,"{body}"\n'
+    assert cells_of(export(text.encode(encoding)))[-1] == ["2", body]
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+def test_mixed_encodings_are_refused_not_garbled(export, cells_of, rows):
+    content = "id,body\n1,Grüße\n".encode() + "2,Grüße\n".encode("cp1252") * rows
+    with pytest.raises(UserError, match=r"row 3: .* as UTF-8, .* --encoding"):
         cells_of(export(content))
 
 

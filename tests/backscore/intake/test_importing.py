@@ -41,6 +41,14 @@ def test_importing_twice_changes_nothing_and_the_last_row_of_an_id_counts(site):
     assert rows[0]["body"] not in site.asked()
 
 
+def test_a_code_page_is_named_and_can_be_overruled(site):
+    (site.folder / "old.csv").write_bytes("id,body\n1,Please call Mr Wałęsa about the order\n".encode("iso-8859-13"))
+    assert "read as cp1252; --encoding names another" in site.cli("import", "old.csv", "--dry-run").out
+    assert "no encoding 'baltic'" in site.refused("import", "old.csv", "--encoding", "baltic")
+    site.cli("import", "old.csv", "--encoding", "iso-8859-13")
+    assert "Wałęsa" in site.value("select fields ->> 'body' from backscore.revision")
+
+
 def test_only_named_columns_are_stored_and_odd_text_survives(site):
     site.configure(cases={"attributes": ["brand"]})
     lines = [
