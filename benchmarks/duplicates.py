@@ -17,6 +17,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from scheduler.duplicates.grouping import group_texts, regroup
+from scheduler.duplicates.memos import blank_memos
 from tests.complaints import rows
 from tests.scheduler.duplicates.reference import (
     count_pairs,
@@ -96,24 +97,21 @@ def ticket(key: int) -> str:
 
 def cold_then_warm(title: str, texts: Sequence[str]) -> float:
     """Groups the first `TICKETS` texts, then all of them with the memos. Returns the seconds of the first call."""
-    memos: dict[int, bytes] = {}
+    memos = blank_memos(len(texts))
     read: list[int] = []
 
     def read_texts(keys: Sequence[int]) -> list[str]:
         read.extend(keys)
-        return [texts[key - 1] for key in keys]
+        return [texts[key] for key in keys]
 
     print(title)
     seconds = []
     for call, count in (("cold", TICKETS), ("warm", len(texts))):
-        cases = [(key, memos.get(key)) for key in range(1, count + 1)]
         read.clear()
         start = time.process_time()
-        grouping = regroup(cases, read_texts)
-        changed = dict(grouping.changed)
+        grouping = regroup(np.arange(count), memos[:count], read_texts)
         seconds.append(time.process_time() - start)
-        memos |= changed
-        groups = len(np.unique(grouping.groups))
+        groups, changed = len(np.unique(grouping.groups)), grouping.changed
         print(f"  {call}: {seconds[-1]:.2f} s, {groups} groups, {len(read)} texts read, {len(changed)} memos to store")
     return seconds[0]
 
@@ -140,10 +138,10 @@ def templates() -> None:
 
 def memory() -> None:
     """Run this part alone: the peak is the whole process's."""
-    grouping = regroup(((key, None) for key in range(1, 10 * TICKETS + 1)), lambda keys: map(ticket, keys))
-    stored = sum(len(memo) for _, memo in grouping.changed)
+    memos = blank_memos(10 * TICKETS)
+    regroup(np.arange(len(memos)) + 1, memos, lambda keys: map(ticket, keys))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{10 * TICKETS} tickets: peak {peak / 1e6:.0f} MB, {stored / 1e6:.0f} MB of memos")
+    print(f"{10 * TICKETS} tickets: peak {peak / 1e6:.0f} MB, {memos.nbytes / 1e6:.0f} MB of memos")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ _PERIODS = 5
 _PREDICTS_AUC = 0.65
 _GIVES_AWAY_AUC = 0.9
 _STANDARD_ERRORS = 3
+_MOSTLY_EMPTY = 0.5
 _MENU_CHARACTERS = 100
 
 
@@ -81,6 +82,12 @@ def audit_columns(
     )
 
 
+def could_leak(newest: Sequence[str]) -> bool:
+    """Whether a column with these values in the newest cases is worth auditing for a leak."""
+    share = _filling(newest, len(newest)).share
+    return share is not None and share < _MOSTLY_EMPTY
+
+
 def _judge(column: str, evidence: _Evidence | None, before: _Filling, now: _Filling) -> ColumnAudit:
     finding, explanation = _explain(evidence, before, now)
     return ColumnAudit(column, evidence.auc if evidence else None, before.share, now.share, finding, explanation)
@@ -113,7 +120,7 @@ def _explain(evidence: _Evidence | None, before: _Filling, now: _Filling) -> tup
 
 def _has_emptied(before: _Filling, now: _Filling) -> bool:
     """Mostly empty in new cases, and emptier than in labelled ones by more than chance or a slow drift."""
-    if before.share is None or now.share is None or now.share >= min(0.5, before.share * 2 / 3):
+    if before.share is None or now.share is None or now.share >= min(_MOSTLY_EMPTY, before.share * 2 / 3):
         return False
     return bool(hypergeom.cdf(now.filled, before.total + now.total, before.filled + now.filled, now.total) < 0.01)
 

@@ -1,12 +1,13 @@
 """Groups texts whose five-word shingles reach Jaccard 0.8, reading as few of them as it can."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scheduler.duplicates.memos import VERDICTS, VERSION, Memos, load, summarise
+from scheduler.duplicates.memos import VERDICTS, VERSION, Memos, blank_memos, summarise
 from scheduler.duplicates.screening import Indices, Screening, join, screen, starts_run
 from scheduler.duplicates.shingles import ShingleSets, shingle
 from scheduler.duplicates.similarity import allowed_difference, difference
@@ -21,19 +22,18 @@ _OUTCOME = np.uint64(1)
 
 @dataclass(frozen=True)
 class Grouping:
-    groups: NDArray[np.int64]  # aligned with the cases, and equal for the members of one group
-    changed: Iterable[tuple[int, bytes]]  # the (key, memo) pairs to store; it can be iterated once
+    groups: NDArray[np.int64]  # aligned with the keys, and equal for the members of one group
+    changed: Indices  # the memos to store
 
 
-def regroup(cases: Iterable[tuple[int, bytes | None]], read_texts: ReadTexts) -> Grouping:
-    """Groups `cases`, each the key of an immutable text and the memo once returned for that key, if any.
+def regroup(keys: NDArray[np.int64], memos: Memos, read_texts: ReadTexts) -> Grouping:
+    """Groups immutable texts, given each one's key and its stored memo or a blank. Brings `memos` up to date.
 
-    Memos only save work: the groups depend on nothing but the set of texts. `cases` is exhausted before the first
-    call of `read_texts`, which returns the texts of the given keys in their order.
+    Memos only save work: the groups depend on nothing but the set of texts. `read_texts` returns the texts of the given
+    keys in their order. It is called from another thread, one call at a time.
     """
-    keys, memos = load(cases)
     if not len(keys):
-        return Grouping(np.empty(0, np.int64), ())
+        return Grouping(np.empty(0, np.int64), np.empty(0, np.int64))
     is_changed = memos["version"] != VERSION
     unknown = np.flatnonzero(is_changed)
     for sets in _read_sets(keys[unknown], read_texts):
@@ -43,23 +43,29 @@ def regroup(cases: Iterable[tuple[int, bytes | None]], read_texts: ReadTexts) ->
     rows, place = _distinct_sets(keys, memos)
     groups, compared = _settle_doubts(screen(memos, rows), rows, keys, memos, read_texts)
     is_changed[compared] = True
-    changed = ((int(keys[row]), memos[row].tobytes()) for row in np.flatnonzero(is_changed))
-    return Grouping(groups[place], changed)
+    return Grouping(groups[place], np.flatnonzero(is_changed))
 
 
 def group_texts(texts: Sequence[str]) -> NDArray[np.int64]:
     """The group of each text, when there is nowhere to keep memos."""
-    cases = ((key, None) for key in range(1, len(texts) + 1))
-    return regroup(cases, lambda keys: [texts[key - 1] for key in keys]).groups
+    return regroup(np.arange(len(texts)), blank_memos(len(texts)), lambda keys: [texts[key] for key in keys]).groups
 
 
 def _read_sets(keys: NDArray[np.int64], read_texts: ReadTexts) -> Iterator[ShingleSets]:
-    for start in range(0, len(keys), _KEYS_PER_READ):
+    """Reads one step ahead, so that the database works while we do."""
+
+    def read(start: int) -> list[str]:
         asked = keys[start : start + _KEYS_PER_READ].tolist()
-        texts = list(read_texts(asked))
+        texts = list(read_texts(asked)) if asked else []
         if len(texts) != len(asked):
             raise ValueError(f"Asked for {len(asked)} texts to group but got {len(texts)}. Was a case just erased?")
-        yield from shingle(texts)
+        return texts
+
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(read, 0)
+        for start in range(0, len(keys), _KEYS_PER_READ):
+            texts, coming = coming.result(), reader.submit(read, start + _KEYS_PER_READ)
+            yield from shingle(texts)
 
 
 def _distinct_sets(keys: NDArray[np.int64], memos: Memos) -> tuple[Indices, Indices]:

@@ -2,8 +2,6 @@
 
 import unicodedata
 import zlib
-from array import array
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,19 +33,12 @@ _MULTIPLIERS = scramble(np.arange(1, PERMUTATIONS + 1, dtype=np.uint64)).astype(
 _BAND_STARTS = np.arange(BANDS) * PERMUTATIONS // BANDS
 
 
-def load(cases: Iterable[tuple[int, bytes | None]]) -> tuple[NDArray[np.int64], Memos]:
-    """The keys and their memos. A memo that is missing or of another length is left blank, at version 0."""
-    keys = array("q")
-    packed = bytearray()
-    blank = bytes(MEMO.itemsize)
-    for key, memo in cases:
-        keys.append(key)
-        packed += memo if memo is not None and len(memo) == len(blank) else blank
-    return np.frombuffer(keys, np.int64), np.frombuffer(packed, MEMO)
+def blank_memos(count: int) -> Memos:
+    return np.zeros(count, MEMO)
 
 
 def summarise(sets: ShingleSets) -> Memos:
-    memos = np.zeros(len(sets.sizes), MEMO)
+    memos = blank_memos(len(sets.sizes))
     memos["version"] = VERSION
     memos["size"] = sets.sizes
     memos["digest"] = np.add.reduceat(scramble(sets.hashes), sets.starts)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from scheduler.leaks import ColumnAudit, audit_columns
+from scheduler.leaks import ColumnAudit, audit_columns, could_leak
 from scheduler.refitting.labelled import Cases, as_array, truth_names
 from worker.contracts import Contract
 from worker.database import Sql
@@ -34,31 +35,33 @@ def audit_stored(
 ) -> tuple[ColumnAudit, ...]:
     """`distinct` are opened cases, one for each group, oldest first. A column is a field or else an attribute."""
     distinct = distinct[-MOST_LABELLED:]
-
-    def read(keys: str) -> dict[str, list[str]]:
-        rows = sql.values(
-            """
-            select array(select coalesce(left(coalesce(r.fields ->> name, t.attributes ->> name), %(characters)s), '')
-                         from unnest(%(columns)s::text[]) name)
-            from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
-            left join backscore.ticket t using (key)
-            left join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
-            order by position
-            """,
-            keys=keys,
-            columns=list(columns),
-            characters=MOST_CHARACTERS,
-        )
-        return {column: [row[position] for row in rows] for position, column in enumerate(columns)}
-
-    labelled, unlabelled = read(as_array(distinct["key"])), read(as_array(np.array(newest, np.int64)))
-    return audit_columns(labelled, truth_names(contract, distinct), unlabelled)
+    labelled = _read(sql, distinct["key"], columns)
+    return audit_columns(labelled, truth_names(contract, distinct), _read(sql, newest, columns))
 
 
 def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
     """The sent fields that leak. Every refit looks until it finds one: a leak may show only once new tickets come."""
     known: list[str] = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
-    if known or not (newest := newest_unlabelled(sql, contract)):
+    if known:
         return known
-    audits = audit_stored(sql, contract, distinct, newest, contract.terms.fields)
+    newest = newest_unlabelled(sql, contract)
+    fields = [field for field, values in _read(sql, newest, contract.terms.fields).items() if could_leak(values)]
+    audits = audit_stored(sql, contract, distinct, newest, fields) if fields else ()
     return [audit.column for audit in audits if audit.finding == "leak"]
+
+
+def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[str]]:
+    rows = sql.values(
+        """
+        select array(select coalesce(left(coalesce(r.fields ->> name, t.attributes ->> name), %(characters)s), '')
+                     from unnest(%(columns)s::text[]) name)
+        from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
+        left join backscore.ticket t using (key)
+        left join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
+        order by position
+        """,
+        keys=as_array(np.asarray(keys, np.int64)),
+        columns=list(columns),
+        characters=MOST_CHARACTERS,
+    )
+    return {column: [row[position] for row in rows] for position, column in enumerate(columns)}

@@ -1,11 +1,12 @@
 """Near-duplicate groups of stored cases, with their signatures kept for the next time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scheduler.duplicates.grouping import regroup
+from scheduler.duplicates.memos import MEMO, Memos, blank_memos
 from scheduler.refitting.labelled import Cases, as_array
 from scheduler.refitting.split import Groups
 from worker.contracts import Contract
@@ -13,6 +14,7 @@ from worker.database import Database, Sql
 
 # A text is known by its case and revision, as one number.
 _REVISIONS = 2**24
+_MEMOS_AT_ONCE = 20_000
 
 
 def recipes(sql: Sql, contract: Contract) -> list[int]:
@@ -29,31 +31,36 @@ def recipes(sql: Sql, contract: Contract) -> list[int]:
 
 def group_cases(database: Database, recipe: int, cases: Cases) -> Groups:
     texts = cases["key"].astype(np.int64) * _REVISIONS + cases["revision"]
-    unmet = {text: position for position, text in enumerate(texts.tolist())}
-    order: list[int] = []
-
-    def with_memos() -> Iterator[tuple[int, bytes | None]]:
-        with database.transaction() as sql:
-            for text, memo in sql.stream(
-                """
-                select case_key * %(revisions)s + revision, memo from backscore.signature
-                where recipe_key = %(recipe)s
-                """,
-                revisions=_REVISIONS,
-                recipe=recipe,
-            ):
-                if (position := unmet.pop(text, None)) is not None:
-                    order.append(position)
-                    yield text, memo
-        order.extend(unmet.values())
-        yield from ((text, None) for text in unmet)
-
+    memos = blank_memos(len(texts))
     with database.connect() as sql:
-        grouping = regroup(with_memos(), lambda wanted: _read_texts(sql, recipe, wanted))
-    _save_memos(database, recipe, grouping.changed)
-    groups = np.empty(len(cases), np.int64)
-    groups[order] = grouping.groups
-    return groups
+        for start in range(0, len(texts), _MEMOS_AT_ONCE):
+            part = slice(start, start + _MEMOS_AT_ONCE)
+            memos[part] = _read_memos(sql, recipe, texts[part])
+        grouping = regroup(texts, memos, lambda wanted: _read_texts(sql, recipe, wanted))
+    for start in range(0, len(grouping.changed), _MEMOS_AT_ONCE):
+        changed = grouping.changed[start : start + _MEMOS_AT_ONCE]
+        with database.transaction() as sql:
+            _save_memos(sql, recipe, texts[changed], memos[changed])
+    return grouping.groups
+
+
+def _read_memos(sql: Sql, recipe: int, texts: NDArray[np.int64]) -> Memos:
+    """A memo that is missing, or has another version's length, reads as blank."""
+    packed = sql.packed(
+        """
+        select string_agg(coalesce((
+            select memo from backscore.signature
+            where (case_key, recipe_key) = (wanted.text / %(revisions)s, %(recipe)s)
+              and revision = wanted.text %% %(revisions)s and length(memo) = length(%(blank)s)
+        ), %(blank)s), '' order by position)
+        from unnest(%(texts)s::bigint[]) with ordinality wanted (text, position)
+        """,
+        texts=as_array(texts),
+        recipe=recipe,
+        revisions=_REVISIONS,
+        blank=blank_memos(1).tobytes(),
+    )
+    return np.frombuffer(packed, MEMO)
 
 
 def _read_texts(sql: Sql, recipe: int, texts: Sequence[int]) -> list[str]:
@@ -76,22 +83,20 @@ def _read_texts(sql: Sql, recipe: int, texts: Sequence[int]) -> list[str]:
     )
 
 
-def _save_memos(database: Database, recipe: int, memos: Iterable[tuple[int, bytes]]) -> None:
-    remaining = iter(memos)
-    while chunk := list(islice(remaining, 20_000)):
-        with database.transaction() as sql:
-            sql.run("select backscore.lock_erasure(shared => true)")
-            sql.run(
-                """
-                insert into backscore.signature (case_key, recipe_key, revision, memo)
-                select r.case_key, %(recipe)s, r.number, fresh.memo
-                from unnest(%(texts)s::bigint[], %(memos)b::bytea[]) fresh (text, memo)
-                join backscore.revision r
-                  on (r.case_key, r.number) = (fresh.text / %(revisions)s, (fresh.text %% %(revisions)s)::integer)
-                on conflict (case_key, recipe_key) do update set revision = excluded.revision, memo = excluded.memo
-                """,
-                texts=as_array(np.array([text for text, _ in chunk])),
-                memos=[memo for _, memo in chunk],
-                recipe=recipe,
-                revisions=_REVISIONS,
-            )
+def _save_memos(sql: Sql, recipe: int, texts: NDArray[np.int64], memos: Memos) -> None:
+    sql.run("select backscore.lock_erasure(shared => true)")
+    sql.run(
+        """
+        insert into backscore.signature (case_key, recipe_key, revision, memo)
+        select r.case_key, %(recipe)s, r.number, substr(%(memos)b, (position::integer - 1) * %(size)s + 1, %(size)s)
+        from unnest(%(texts)s::bigint[]) with ordinality fresh (text, position)
+        join backscore.revision r
+          on (r.case_key, r.number) = (fresh.text / %(revisions)s, (fresh.text %% %(revisions)s)::integer)
+        on conflict (case_key, recipe_key) do update set revision = excluded.revision, memo = excluded.memo
+        """,
+        texts=as_array(texts),
+        memos=memos.tobytes(),
+        size=MEMO.itemsize,
+        recipe=recipe,
+        revisions=_REVISIONS,
+    )

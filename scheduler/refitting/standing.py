@@ -76,5 +76,6 @@ def question_turn(database: Database, question_key: int) -> Iterator[Sql]:
     """
     with database.transaction() as sql:
         sql.script("set local idle_in_transaction_session_timeout = 0")  # fitting looks idle to Postgres
+        sql.script("set local jit = off")  # compiling the labels' query takes longer than it saves
         sql.run("select pg_advisory_xact_lock(hashtext('backscore.question'), %(key)s)", key=question_key)
         yield sql

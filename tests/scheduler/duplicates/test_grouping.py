@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from scheduler.duplicates import screening
 from scheduler.duplicates.grouping import group_texts, regroup
+from scheduler.duplicates.memos import MEMO, blank_memos
 from tests import complaints
 from tests.scheduler.duplicates.reference import count_pairs, exact_pairs, masked_words, name, variants
 
@@ -21,8 +22,10 @@ class Store:
 
     def regroup(self, keys=None):
         self.reads = []
-        grouping = regroup(((key, self.memos.get(key)) for key in keys or self.texts), self.read_texts)
-        self.changed = dict(grouping.changed)
+        keys = list(keys or self.texts)
+        memos = np.frombuffer(bytearray().join(self.memos.get(key, bytes(MEMO.itemsize)) for key in keys), MEMO)
+        grouping = regroup(np.array(keys), memos, self.read_texts)
+        self.changed = {keys[row]: memos[row].tobytes() for row in grouping.changed}
         self.memos |= self.changed
         return grouping.groups
 
@@ -85,7 +88,7 @@ def test_unrelated_short_and_unspaced_texts_stay_apart():
 
 
 def test_no_cases():
-    grouping = regroup([], None)
+    grouping = regroup(np.arange(0), blank_memos(0), None)
     assert (grouping.groups.tolist(), grouping.groups.dtype, list(grouping.changed)) == ([], np.int64, [])
 
 
@@ -157,19 +160,18 @@ def test_only_a_new_text_is_read():
     assert (store.reads, list(store.changed)) == ([[5000]], [5000])
 
 
-@pytest.mark.parametrize("spoil", [lambda memo: b"\0" + memo[1:], lambda memo: memo[:-1], lambda memo: b""])
-def test_a_memo_of_another_version_is_replaced(spoil):
+def test_a_memo_of_another_version_is_replaced():
     store = Store(["Cannot log in", "Where is my parcel"])
     store.regroup()
     good = store.memos[2]
-    store.memos[2] = spoil(store.memos[1])
+    store.memos[2] = b"\0" + store.memos[1][1:]
     assert len(set(store.regroup())) == 2
     assert store.changed == {2: good}
 
 
 def test_a_missing_text_is_an_error():
     with pytest.raises(ValueError, match="Asked for 2 texts to group but got 1"):
-        regroup([(1, None), (2, None)], lambda keys: ["only one"])
+        regroup(np.arange(2), blank_memos(2), lambda keys: ["only one"])
 
 
 @pytest.mark.parametrize(("length", "slots", "groups"), [(50, 1, 1), (48, 1, 3000), (140, 3, 1), (138, 3, 3000)])
