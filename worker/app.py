@@ -44,7 +44,7 @@ def use_broker(installation_id: str) -> None:
         "socket_timeout": 5,
         "socket_connect_timeout": 3,
         "socket_keepalive": True,
-        # Reconnect briskly however long Redis was away. The default backs off to half a minute.
+        # For senders, whose default backs off to half a minute.
         "interval_start": 1,
         "interval_step": 0,
         "interval_max": 1,

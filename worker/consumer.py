@@ -1,14 +1,17 @@
 """A process that consumes one role's queue, one task at a time."""
 
 import contextlib
+import logging
 import os
 import signal
 import socket
 import threading
 import time
+from typing import Any
 
 from celery import signals
 from celery.worker import state
+from celery.worker.consumer import Consumer
 
 from worker.app import Role, app, database, use_broker
 from worker.database import DATABASE_ERRORS
@@ -17,6 +20,18 @@ from worker.logs import LogFormat, start_logging
 HEARTBEAT_SECONDS = 4.0
 
 PROCESS_NAME = f"{socket.gethostname()}:{os.getpid()}"
+
+log = logging.getLogger(__name__)
+
+
+class _BriskConsumer(Consumer):  # type: ignore[misc]
+    """Reconnects every second. Celery's own backs off to half a minute, and no setting changes that."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        def report(error: Exception, _interval: float) -> None:
+            log.error("Cannot reach Redis, and will keep trying. %s", error)
+
+        return conn.ensure_connection(report, interval_start=1, interval_step=0, callback=state.maybe_shutdown)
 
 
 def stopping() -> bool:
@@ -39,6 +54,7 @@ def consume(role: Role, supervisor_pid: int) -> None:
     threading.Thread(target=_keep_alive, args=(role, supervisor_pid), daemon=True).start()
     try:
         app.Worker(
+            consumer_cls=_BriskConsumer,
             pool_cls="solo",
             concurrency=1,
             queues=[role],

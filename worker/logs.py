@@ -67,5 +67,6 @@ def start_logging(role: str, style: LogFormat) -> None:
     handler.addFilter(_OnceAMinute())
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    logging.getLogger("celery.beat").setLevel(logging.CRITICAL)  # it repeats the consumer's errors, with a stack
     for package in ("worker", "scheduler", "backscore"):
         logging.getLogger(package).setLevel(logging.CRITICAL if style == "quiet" else logging.INFO)

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from worker.database import Sql
+from worker.names import name_key
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -207,9 +208,9 @@ class Settings(Section):
         for name, column in self.source.labels.items() if self.source else ():
             if name not in self.questions:
                 raise ValueError(f"source.labels names {name!r}, which is not a question")
-            if column.lower() in map(str.lower, self.questions[name].fields):
+            if name_key(column) in map(name_key, self.questions[name].fields):
                 raise ValueError(f"{column!r} is both a field and the label of {name}; take it out of fields")
-            if column.lower() in map(str.lower, self.cases.attributes):
+            if name_key(column) in map(name_key, self.cases.attributes):
                 raise ValueError(
                     f"{column!r} is the label of {name}, which dashboards may not see; take it out of attributes"
                 )

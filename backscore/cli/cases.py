@@ -32,6 +32,9 @@ def import_(
     label_time: Annotated[str | None, typer.Option(metavar="COL", help="The column of label times.")] = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="The text imported before was a mistake: fit maps on this file's.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show how the file would be read.")] = False,
 ) -> None:
     """Add or update cases and labels, all or nothing. A file of ids and labels labels existing cases.
@@ -42,7 +45,7 @@ def import_(
     from backscore.intake.columns import FileOptions
     from backscore.intake.importing import import_file
 
-    reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order, encoding)
+    reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order, encoding, corrections)
     with progress_bar("Importing", counts=False) as update:
         result = import_file(project_of(context), reading, dry_run=dry_run, on_progress=lambda done: update(done, 1))
     show_import(result, dry_run)
@@ -164,8 +167,8 @@ def sources(context: typer.Context) -> None:
     from backscore.intake.labels import label_sources
 
     with database_of(context).connect() as sql:
-        rows = [(*row[:3], f"{row.last:%Y-%m-%d %H:%M}") for row in label_sources(sql)]
-    say_table(["source", "import", "labels", "last"], rows)
+        rows = [(*row[:4], f"{row.last:%Y-%m-%d %H:%M}") for row in label_sources(sql)]
+    say_table(["source", "import", "question", "labels", "last"], rows)
 
 
 @labels.command()

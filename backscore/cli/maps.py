@@ -93,11 +93,8 @@ def use(
     with database_of(context).connect() as sql:
         if auto:
             for contract in chosen_contracts(sql, name):
-                winner = unpin(sql, contract)
-                say(
-                    f"{contract.terms.question} follows its refits again, "
-                    f"and serves {winner.map_id if winner else 'the raw score'}."
-                )
+                serving = unpin(sql, contract) or "the raw score"
+                say(f"{contract.terms.question} follows its refits again, and serves {serving}.")
             return
         if raw:
             pin_raw(sql, present_contract(sql, name))

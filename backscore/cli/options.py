@@ -24,9 +24,7 @@ LabelColumns = Annotated[
 DateOrder = Annotated[
     Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2026, when the column cannot settle it.")
 ]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The file's, such as windows-1250, if it is misread.")
-]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The file's, such as cp1250, if it is misread.")]
 
 
 def group(description: str | None = None) -> typer.Typer:

@@ -71,11 +71,16 @@ def apply(
     plan = plan_for(project.database, settings, look=True, keep_labels=keep_labels)
     if lines := plan.describe():
         say(*lines)
+    if keep_labels and not any(question.changes for question in plan.questions):
+        say(
+            "--keep-labels works only together with the change. For labels that are already set aside, "
+            "put the earlier wording back, apply, then apply the new one with --keep-labels."
+        )
     if not plan.differs:
         return say("The stored settings are up to date.")
     if dry_run:
         return say("This was a dry run: nothing was changed.")
-    if not yes and any(question.needs_consent for question in plan.questions):
+    if not yes and plan.needs_consent:
         if not sys.stdin.isatty():
             raise UserError("Nothing was changed. Run `backscore apply --yes` to go ahead.")
         typer.confirm("Go ahead?", abort=True)

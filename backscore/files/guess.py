@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 
-from backscore.files.names import BODY_NAMES, SUBJECT_NAMES, name_key
+from backscore.files.names import BODY_NAMES, SUBJECT_NAMES
 from backscore.files.records import time_columns, usual_id_column, usual_time_column
 from backscore.files.table import Table
+from worker.names import name_key
 
 _SAMPLE_ROWS = 3000
 _MAX_CATEGORIES = 50

@@ -6,7 +6,7 @@ from statistics import median_high
 
 from backscore.files.cells import is_blank
 from backscore.files.grid import NumberedRow
-from backscore.files.names import name_key
+from worker.names import name_key
 
 HEAD_ROWS = 50
 _TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Summe", "Gesamt"})

@@ -7,9 +7,9 @@ from typing import Any
 from backscore.files.cells import MAX_CELL_CHARS, cell_text, listed, overlong, refusal, shown, storable
 from backscore.files.grid import NumberedRow
 from backscore.files.json_cursor import JsonCursor
-from backscore.files.names import name_key
 from backscore.files.text import TextFile
 from worker.errors import UserError
+from worker.names import name_key
 
 _ROW_KEYS = ("tickets", "issues", "cases", "incidents", "conversations", "records", "result", "results", "rows", "data")
 _MAX_COLUMNS = 20_000

@@ -1,14 +1,6 @@
 """What help desks call their columns. Each list is in order of preference."""
 
-import re
-import unicodedata
-
-_SPACING = re.compile(r"[\s_.\-\u200b\ufeff]+")
-
-
-def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or word separators."""
-    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold())
+from worker.names import name_key
 
 
 def _keys(names: str) -> tuple[str, ...]:

@@ -11,10 +11,11 @@ from backscore.files.cells import listed, shown
 from backscore.files.delimited import DelimitedGrid
 from backscore.files.grid import Grid
 from backscore.files.json_rows import JsonGrid
-from backscore.files.names import USUAL_NAMES, name_key
+from backscore.files.names import USUAL_NAMES
 from backscore.files.source import STANDARD_INPUT, first_bytes, plain_file
 from backscore.files.text import TextFile
 from worker.errors import UserError
+from worker.names import name_key
 
 _NULLS = frozenset({"null", "NULL"})
 _JSON_START = re.compile(r'(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')

@@ -14,10 +14,8 @@ from backscore.files.cells import REPLACEMENT, refusal
 from worker.errors import UserError
 
 # What spreadsheets save. Each further candidate is one more that a file with few accents can be mistaken for.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "mac-roman"),
-)
+CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949, 950)), "gb18030", "mac-roman")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *CODE_PAGES)
 _HEAD_START = 0.05  # for the most common code page, or a lone £20 would be read as Ł20
 _BLOCK = 1 << 16
 # Decoding never gives a surrogate, so one can mark a bad byte until the line that holds it is known.
@@ -64,9 +62,12 @@ class TextFile:
         self.encoding = encoding or _detect_encoding(path)
         self._path = path
         try:
-            io.TextIOWrapper(io.BytesIO(), self.encoding)
+            with path.open(encoding=self.encoding, errors="replace") as file:
+                file.read(1)
         except LookupError:
-            raise UserError(f"There is no encoding {encoding!r}. Use a name such as utf-8 or windows-1250.") from None
+            raise UserError(f"There is no encoding {encoding!r}. Use a name such as utf-8 or cp1250.") from None
+        except UnicodeError:
+            raise UserError(f"{name} does not begin as {self.encoding} text does. Leave out --encoding.") from None
 
     def blocks(self) -> Generator[str]:
         """A fresh pass over the text. Line ends are kept as they are, and never split between blocks."""

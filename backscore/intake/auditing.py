@@ -6,8 +6,8 @@ from backscore.intake.columns import FileOptions
 from backscore.intake.importing import intake, load
 from backscore.setup.project import Project
 from scheduler.duplicates.grouping import group_texts
-from scheduler.leaks import ColumnAudit, audit_columns
-from scheduler.refitting.audit import MOST_CHARACTERS, MOST_LABELLED, audit_stored, newest_unlabelled
+from scheduler.leaks.findings import ColumnAudit, audit_columns, shorten
+from scheduler.refitting.audit import MOST_LABELLED, audit_stored, newest_unlabelled
 from scheduler.refitting.groups import group_cases, recipes
 from scheduler.refitting.labelled import Cases, mark_opened, truth_names
 from scheduler.refitting.split import allowed, earliest_of_each_group
@@ -56,7 +56,7 @@ def audit_file(
         mark_opened(sql, contract, cases)
         wanted = {*ids, *newest}
         cells = {
-            record.id: dict(zip(columns, (cell[:MOST_CHARACTERS] for cell in record.values), strict=True))
+            record.id: dict(zip(columns, map(shorten, record.values), strict=True))
             for record in export.records(columns)
             if record.id in wanted
         }

@@ -28,6 +28,7 @@ class FileOptions:
     label_time: str | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None
+    corrections: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,18 @@ def open_export(options: FileOptions, settings: Settings) -> Iterator[Export]:
 
 def _label_columns(table: Table, options: FileOptions, settings: Settings) -> dict[str, str]:
     """Those named by --label, and any that bears a question's name."""
-    kept = {table.find(name) for name in (*settings.fields, *settings.cases.attributes)}
-    labels = {name: column for name in settings.questions if (column := table.find(name)) and column not in kept}
+    labels = {name: column for name in settings.questions if (column := table.find(name))}
     for question, column in options.labels.items():
         labels[pick_question(question, list(settings.questions))] = table.require(column, f"--label {question}")
     for question, column in labels.items():
         if column in map(table.find, settings.questions[question].fields):
             raise UserError(
                 f"{column!r} is both a field and the label of {question}, so the model would be handed the answer. "
-                "Take it out of `fields`."
+                "Take it out of `fields`; if it is no label, give the question another name."
             )
         if column in map(table.find, settings.cases.attributes):
             raise UserError(
                 f"{column!r} is both an attribute and the label of {question}, so dashboards would show locked labels. "
-                "Take it out of `attributes`."
+                "Take it out of `attributes`; if it is no label, give the question another name."
             )
     return labels

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from backscore.intake.columns import Export, FileOptions, open_export
+from backscore.intake.corrections import accept_corrections, count_labelled_edits
 from backscore.intake.staging import Spelling, Staged, count_overruled, read_spellings, require_known_cases, stage
 from backscore.setup.apply import carry_out
 from backscore.setup.models import ModelChoice
@@ -38,6 +39,8 @@ def import_file(
     """A dry run does all the same work and rolls it back, so that what it shows is what would happen."""
     with intake(project, options) as (sql, export):
         result = load(sql, export, on_progress)
+        if export.fields and (options.corrections or result.cases["updated"]):
+            result.notes += _sort_out_edits(sql, options)
         if dry_run:
             for contract in present_contracts(sql).values():
                 result.notes += _preview(sql, contract, has_text=bool(export.fields))
@@ -111,7 +114,7 @@ def _store(sql: Sql, export: Export, staged: Staged, result: Imported, on_progre
                     select (case_id, truth, labeled_at)::backscore.incoming_label
                     from staged, backscore.read_label(%(spellings)s::jsonb, labels ->> q.name) truth
                     where position between %(first)s and %(last)s and truth is not null
-                ), %(source)s, %(number)s::integer)
+                ), %(source)s, %(number)s::integer, %(exported)s)
                 from backscore.question q where q.name = %(name)s
                 """,
                 name=question,
@@ -120,8 +123,19 @@ def _store(sql: Sql, export: Export, staged: Staged, result: Imported, on_progre
                 last=last,
                 source=f"file {Path(export.table.name).name}",
                 number=result.number,
+                exported=bool(export.fields),
             )
         on_progress(last / staged.rows)
+
+
+def _sort_out_edits(sql: Sql, options: FileOptions) -> Iterator[str]:
+    if corrected := accept_corrections(sql, options.encoding, all_of_them=options.corrections):
+        yield f"The text of {corrected:,} of the cases corrects an earlier one, and maps are now fitted on it."
+    if edited := count_labelled_edits(sql):
+        yield (
+            f"The text of {edited:,} of the labelled cases has been edited. Maps are fitted on a case's first text, so "
+            "that later notes cannot teach them. If that text was a mistake, import again with --corrections."
+        )
 
 
 def _preview(sql: Sql, contract: Contract, *, has_text: bool) -> list[str]:

@@ -48,8 +48,14 @@ def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
 def label_sources(sql: Sql) -> Sequence[Row]:
     return sql.rows(
         """
-        select source, import_number, count(*) as labels, max(recorded_at) as last from backscore.label_event
-        where retracted_at is null group by 1, 2 order by last
+        select source, import_number, name || case when present then '' else ' (set aside)' end as question,
+               count(distinct case_key) as labels, max(recorded_at) as last
+        from backscore.label_event
+        join (
+            select label_set, q.name, bool_or(c.key = q.contract_key) as present
+            from backscore.contract c join backscore.question q on q.key = c.question_key group by 1, 2
+        ) sets using (label_set)
+        where retracted_at is null group by 1, 2, 3 order by last, 3
         """
     )
 

@@ -66,7 +66,8 @@ def run_until_idle(
                         if state.unverified and not state.working:
                             sql.run("select backscore.want_checks()")
                     elif not asked_for_refit:
-                        asked_for_refit = _ask_for_refit(sql)
+                        _ask_for_refit(sql)
+                        asked_for_refit = True
                     elif not state.refitting and not state.question_problem:
                         return _refuse_if_paused(state)
                 problem, patience = _obstacle(state, was_served)
@@ -85,9 +86,8 @@ def run_until_idle(
     return None
 
 
-def _ask_for_refit(sql: Sql) -> bool:
+def _ask_for_refit(sql: Sql) -> None:
     sql.run("update backscore.question set refit_wanted_at = clock_timestamp(), labelled_taken = false")
-    return True
 
 
 def _obstacle(state: Row, was_served: bool) -> tuple[str | None, float]:

@@ -30,6 +30,8 @@ def apply_unless_a_contract_changes(database: Database, settings: Settings) -> P
             f"{' and '.join(changed.changes)}. "
             "See what that means with `backscore apply --dry-run`, then run `backscore apply`."
         )
+    if plan.losses:
+        raise UserError(f"The settings have a change that only `backscore apply` may confirm. {plan.losses[0]}")
     if plan.differs:
         with database.transaction() as sql:
             carry_out(sql, plan)
@@ -40,6 +42,11 @@ def carry_out(sql: Sql, plan: Plan) -> None:
     """Inside a transaction."""
     settings = plan.settings
     sql.run("select from backscore.source_state for no key update")  # a pass takes this before the scoring lock too
+    if plan.dropped_attributes:
+        sql.run(
+            "update backscore.ticket set attributes = attributes - %(names)s::text[] where attributes ?| %(names)s",
+            names=list(plan.dropped_attributes),
+        )
     sql.run("select backscore.lock_scoring()")
     model_key = _store_model(sql, plan)
     sql.run(
@@ -69,13 +76,12 @@ def _store_model(sql: Sql, plan: Plan) -> int:
     ardana, choice = plan.settings.ardana, plan.model
     key: int = choice.key or sql.value(
         """
-        insert into backscore.model (name, declared, observed, pinned_at)
-        values (%(name)s, %(declared)s, %(observed)s, case when %(pinned)s then now() end) returning key
+        insert into backscore.model (name, declared, observed)
+        values (%(name)s, %(declared)s, %(observed)s) returning key
         """,
         name=ardana.model,
         declared=ardana.provenance.model_dump_json(exclude_none=True),
         observed=choice.observed and choice.observed.model_dump_json(),
-        pinned=choice.observed is not None,
     )
     if choice.change:
         # No later check of the outgoing model will come, so its last answers stand or fall by the one just made.
@@ -127,6 +133,15 @@ def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key:
     )
     if was_active and not plan.changes:
         return
+    if plan.joins_labels and plan.outgoing:
+        sql.run(
+            """
+            with contracts as (update backscore.contract set label_set = %(into)s where label_set = %(outgoing)s)
+            update backscore.label_event set label_set = %(into)s where label_set = %(outgoing)s
+            """,
+            into=plan.label_set,
+            outgoing=plan.outgoing.label_set,
+        )
     contract_key = sql.value(
         """
         insert into backscore.contract (question_key, model_key, terms_sha256, type, asked, options, fields, max_chars,

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, fields
 
 from backscore.setup.models import ModelChoice
+from scheduler.following.source import count_deleted, find_source
 from worker.contracts import Contract, Terms, load_contract, present_contracts
-from worker.database import Sql
+from worker.database import DATABASE_ERRORS, Sql
 from worker.errors import UserError
 from worker.settings import Settings, stored_settings
 
@@ -20,6 +21,7 @@ class QuestionPlan:
     to_ask: int = 0  # at most: equal texts are asked once
     label_set: int | None = None  # None starts without labels
     labels_set_aside: int = 0
+    joins_labels: bool = False  # the outgoing contract's labels move into `label_set`
 
     @property
     def needs_consent(self) -> bool:
@@ -34,6 +36,23 @@ class Plan:
     removed: tuple[str, ...] = ()
     differs: bool = True  # from what is stored
     unstored: tuple[str, ...] = ()  # fields that the stored cases were imported without
+    dropped_attributes: tuple[str, ...] = ()  # no longer named, but still on stored cases
+    erased: int = 0  # stored cases that a new `deleted_when` matches
+    returning: tuple[str, ...] = ()  # questions that were removed once
+
+    @property
+    def losses(self) -> list[str]:
+        lines = [f"The attribute {name!r} will be removed from every case." for name in self.dropped_attributes]
+        if self.erased:
+            lines.append(
+                f"`deleted_when` matches {self.erased:,} of the stored cases. "
+                "They will be erased, with their history and all their labels."
+            )
+        return lines
+
+    @property
+    def needs_consent(self) -> bool:
+        return bool(self.losses) or any(question.needs_consent for question in self.questions)
 
     def describe(self) -> list[str]:
         lines = list(self.model.notes)
@@ -51,28 +70,51 @@ class Plan:
             elif not question.outgoing:
                 lines.append(f"{name}: a new question" + (f"; {work}." if question.to_ask else "."))
             if question.labels_set_aside:
+                can_keep = question.outgoing and question.outgoing.terms.type == question.terms.type
                 lines.append(
-                    f"{name}: {question.labels_set_aside:,} labels will be set aside, because their meaning changed. "
-                    "If only the wording did, pass --keep-labels."
+                    f"{name}: {question.labels_set_aside:,} labels will be set aside, because their meaning changed."
+                    + " Those given under this meaning before come back." * (question.label_set is not None)
+                    + " If only the wording changed, pass --keep-labels." * bool(can_keep)
                 )
         if self.unstored:
             names = " and ".join(map(repr, self.unstored))
             lines.append(f"Stored cases lack {names}. Import their file again, or they are scored without.")
-        return lines + [f"{name}: no longer asked. Its scores, labels and maps are kept." for name in self.removed]
+        lines += [f"{name}: no longer asked. Its scores, labels and maps are kept." for name in self.removed]
+        lines += [f"{name}: asked again, also of the cases that came meanwhile." for name in self.returning]
+        return lines + self.losses
 
 
 def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: bool = False) -> Plan:
     terms = [Terms.of(name, question) for name, question in settings.questions.items()]
     if not sql.is_set_up():
         return Plan(settings, model, tuple(QuestionPlan(each, None) for each in terms))
-    removed = tuple(name for name in present_contracts(sql) if name not in settings.questions)
+    active = present_contracts(sql)
+    removed = tuple(name for name in active if name not in settings.questions)
     stored = stored_settings(sql)
     differs = bool(model.change) or stored.model_dump_json() != settings.model_dump_json()
     oldest = sql.value("select fields from backscore.revision order by case_key, number desc limit 1")
     newly_named = (field for field in settings.fields if field not in stored.fields)
     unstored = tuple(field for field in newly_named if oldest and field not in oldest and not settings.source)
     questions = tuple(_plan_question(sql, each, model, keep_labels) for each in terms)
-    return Plan(settings, model, questions, removed, differs, unstored)
+    dropped = sql.values(
+        """
+        select name from unnest(%(names)s::text[]) name
+        where exists (select from backscore.ticket where attributes ? name)
+        """,
+        names=[name for name in stored.cases.attributes if name not in settings.cases.attributes],
+    )
+    erased = _count_erased(sql, settings) if settings.source != stored.source else 0
+    returning = tuple(q.terms.question for q in questions if q.outgoing and q.terms.question not in active)
+    return Plan(settings, model, questions, removed, differs, unstored, tuple(dropped), erased, returning)
+
+
+def _count_erased(sql: Sql, settings: Settings) -> int:
+    if not (settings.source and settings.source.deleted_when):
+        return 0
+    try:
+        return count_deleted(sql, find_source(sql, settings, settings.source))
+    except (UserError, *DATABASE_ERRORS):
+        return 0  # a table that cannot be read erases nothing, and `status` says why
 
 
 def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool) -> QuestionPlan:
@@ -98,11 +140,14 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
         return QuestionPlan(terms, outgoing, label_set=outgoing.label_set)
 
     same_meaning = (each.label_set for each in history if _meaning(each.terms) == _meaning(terms))
-    label_set = outgoing.label_set if keep_labels and terms.type == outgoing.terms.type else next(same_meaning, None)
-    if label_set == outgoing.label_set and (
+    keeps = keep_labels and terms.type == outgoing.terms.type
+    # Labels that were given under this meaning before come back, whether or not the outgoing ones join them.
+    label_set = next(same_meaning, outgoing.label_set if keeps else None)
+    is_same_set = label_set == outgoing.label_set
+    if (keeps or is_same_set) and (
         orphans := sql.values(
             "select value from backscore.current_label where label_set = %(set)s and value <> all (%(truths)s) limit 1",
-            set=label_set,
+            set=outgoing.label_set,
             truths=list(terms.truths),
         )
     ):
@@ -110,7 +155,7 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
             f"{terms.question} has labels that say {orphans[0]!r}, which is no longer an option, so they cannot be "
             "kept. Apply without --keep-labels, and import the labels again under their new names."
         )
-    set_aside = label_set != outgoing.label_set and sql.value(
+    set_aside = not (keeps or is_same_set) and sql.value(
         "select count(*) from backscore.current_label where label_set = %(set)s", set=outgoing.label_set
     )
     same_calls = [each.key for each in history if each.model_key == model.key and each.terms.asks_like(terms)]
@@ -126,7 +171,8 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
     was_scored = sql.value(
         "select coalesce(sum(change), 0) > 0 from backscore.tally where contract_key = any (%(keys)s)", keys=keys
     )
-    return QuestionPlan(terms, outgoing, tuple(changes), was_scored, cases - (answered or 0), label_set, set_aside or 0)
+    to_ask, joins = cases - (answered or 0), keeps and not is_same_set
+    return QuestionPlan(terms, outgoing, tuple(changes), was_scored, to_ask, label_set, set_aside or 0, joins)
 
 
 def _meaning(terms: Terms) -> object:

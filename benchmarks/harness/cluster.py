@@ -21,8 +21,10 @@ OUTAGE_SECONDS = 2
 class Cluster:
     """`expected` is each case's ticket by its id, and is kept true through edits and forgets."""
 
-    def __init__(self, site, stack, chance, expected):
+    def __init__(self, site, stack, chance, expected, row_ms):
         self._site, self._lab, self._stack, self._chance, self.expected = site, site.lab, stack, chance, expected
+        self._row_ms = row_ms
+        self._lab.ardana.configure(row_ms=row_ms)
         self._new_texts = distinct_tickets(len(expected), first=len(expected))
         self._workers = [self._start("worker"), self._start("worker")]
         self._scheduler = self._start("scheduler")
@@ -36,6 +38,7 @@ class Cluster:
             "a worker frozen past its leases": self._freeze_worker,
             "Redis flushed": lambda: self._lab.broker().flushall(),
             "Redis restarted": partial(self._restart, self._lab.redis),
+            "Redis away for a minute": self._take_redis_away,
             "Postgres restarted": self._restart_postgres,
             "Ardana refused": self._stop_ardana,
             **{f"Ardana {fault}": partial(self._break_ardana, fault) for fault in ("503", "500", "401", "html", "cut")},
@@ -88,10 +91,16 @@ class Cluster:
         time.sleep(LEASE_SECONDS + OUTAGE_SECONDS)
         signal_group(worker, signal.SIGCONT)
 
-    def _restart(self, server):
+    def _restart(self, server, seconds=OUTAGE_SECONDS):
         server.stop()
-        time.sleep(OUTAGE_SECONDS)
+        time.sleep(seconds)
         server.start()
+
+    def _take_redis_away(self):
+        """Running shifts go on without Redis, and at full pace would use up the backlog."""
+        self._lab.ardana.configure(row_ms=20 * self._row_ms)
+        self._restart(self._lab.redis, 60)
+        self._lab.ardana.configure(row_ms=self._row_ms)
 
     def _restart_postgres(self):
         self._site.disconnect()

@@ -31,9 +31,9 @@ LATE_RENEWAL_SECONDS = 0.2
 def run(lab):
     cases, chance = lab.size(100_000, least=1000), random.Random(lab.options.seed)
     with copy_of(lab, waiting(lab, cases)) as site:
-        lab.ardana.configure(row_ms=100_000 / cases)  # a smaller backlog must last as long
+        row_ms = 100_000 / cases  # a smaller backlog must last as long
         with contextlib.ExitStack() as stack:
-            cluster = Cluster(site, stack, chance, {ticket.id: ticket for ticket in distinct_tickets(cases)})
+            cluster = Cluster(site, stack, chance, {ticket.id: ticket for ticket in distinct_tickets(cases)}, row_ms)
             delays = strike_all(site, cluster, chance, cases)
             lab.ardana.configure(row_ms=0.5)
             site.wait_until_scored()

@@ -19,6 +19,7 @@ declare
     old ticket;
     new ticket;
     first jsonb;
+    completed jsonb;
     present jsonb;
     given jsonb := jsonb_strip_nulls(coalesce(incoming.fields, '{}'));
 begin
@@ -32,10 +33,13 @@ begin
 
     -- A case is stored with every field that the settings name, blank if need be. So a field that its first revision
     -- lacks was named only later, and its first value belongs to that revision rather than being an edit.
-    if given || first <> first then
+    -- Nor is it an edit when text comes for a case that had none.
+    completed := case when exists (select from jsonb_each_text(first) where trimmed(value) <> '') then given || first
+                      else first || given end;
+    if completed <> first then
         new.revision := new.revision + 1;
         new.first_revision := new.revision;
-        first := given || first;
+        first := completed;
         insert into revision values (old.key, new.revision, first);
     end if;
     if present || given <> (case when new.revision = old.revision then present else first end) then
@@ -160,5 +164,5 @@ begin
 end $$;
 
 comment on function submit is
-    'Adds or updates a case inside the caller''s transaction. What is null or left out is kept. '
+    'Adds or updates a case inside the caller''s transaction. What is left out is kept; a null attribute is removed. '
     'Returns added, updated, unchanged or forgotten.';

@@ -12,7 +12,7 @@ end;
 create or replace function pin_model(the_model integer, observation jsonb) returns jsonb language plpgsql as $$
 begin
     perform lock_scoring();
-    update model set observed = observation, pinned_at = now() where key = the_model and observed is null;
+    update model set observed = observation where key = the_model and observed is null;
     perform name_contracts();
     return (select observed from model where key = the_model);
 end $$;

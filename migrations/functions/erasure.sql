@@ -38,6 +38,7 @@ begin
     select coalesce(array_agg(t), '{}'), array_agg((t).key) into gone, keys from deleted;
     removed := erase_revisions(keys, null);
     insert into tally select 0, -cardinality(gone) where cardinality(gone) > 0;
+    update source_mark set odd_case = null where odd_case = any (keys);
     delete from seen_label where case_key = any (keys);
     delete from label_event where case_key = any (keys);
     get diagnostics labels = row_count;

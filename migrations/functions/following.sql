@@ -37,7 +37,7 @@ begin
             select (case_id, truth, null)::incoming_label
             from unnest(live), read_label(q.spellings, labels ->> q.name) truth
             where truth <> ''
-        ), the_source);
+        ), the_source, is_exported => true);
         -- A blank cell takes back what the table said. When the same value returns, as after a rebuild, it gets its old
         -- rank back rather than overriding what others have said since.
         update label_event e set cleared = cell.truth is null, retracted_at = case when cell.truth is null then now() end
@@ -47,19 +47,17 @@ begin
         ) cell (case_key, truth)
         where (e.case_key, e.label_set) = (cell.case_key, q.label_set) and e.source like 'table %'
           and case when cell.truth is null then e.retracted_at is null else e.cleared and e.value = cell.truth end;
-        update source_state
-        set skipped = format('The label %L of case %L is no spelling that %s knows, so it was passed over. '
-                             'Add it to `labels`.',
-                             left(odd.spelled, 40), left(odd.case_id, 40), q.name)
-        from (
-            select case_id, labels ->> q.name from unnest(live)
-            where read_label(q.spellings, labels ->> q.name) = '' limit 1
-        ) odd (case_id, spelled);
     end loop;
 
     insert into source_mark
-    select id_hash(case_id), row_hash from unnest(batch)
-    on conflict (id_hash) do update set row_hash = excluded.row_hash;
+    select id_hash(c.case_id), c.row_hash, (
+        select t.key from question asked, ticket t
+        where asked.active and read_label(asked.spellings, c.labels ->> asked.name) = '' and c.labels ? asked.name
+          and t.case_id = c.case_id collate "C"
+        limit 1
+    )
+    from unnest(batch) c
+    on conflict (id_hash) do update set row_hash = excluded.row_hash, odd_case = excluded.odd_case;
 
     -- Last, because it holds up scoring until this commits. Without a tombstone, so that a restored row comes back.
     perform erase_cases(array_agg(c.case_id))

@@ -14,8 +14,10 @@ return coalesce(
 --
 -- Labels rank by their stated time, or else by when they were recorded. But a new label always outranks an earlier one
 -- from the same file, and one from any file or table that stated no time, since when that was given is not known.
+-- A label that is exported along with its ticket, and only repeats what an earlier export said, is as old as that.
 create or replace function put_labels(
-    the_question integer, labels incoming_label[], the_source text, the_import integer default null
+    the_question integer, labels incoming_label[], the_source text, the_import integer default null,
+    is_exported boolean default false
 ) returns integer language plpgsql as $$
 declare
     c contract;
@@ -24,11 +26,15 @@ declare
 begin
     select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
     with known as materialized (
-        select t.key, l.value, l.labeled_at, greatest(
-                   coalesce(l.labeled_at, now()),
-                   case when top.source <> 'sql' and (top.labeled_at is null or top.source = the_source)
-                        then top.ranked_at end
-               ) as ranked_at
+        select t.key, l.value, l.labeled_at,
+               case when (earlier.value, earlier.labeled_at) is not distinct from (l.value, l.labeled_at)
+                     and earlier.id <> top.id then least(earlier.ranked_at, top.ranked_at - interval '1 microsecond')
+                    else greatest(
+                        coalesce(l.labeled_at, now()),
+                        case when top.source <> 'sql' and (top.labeled_at is null or top.source = the_source)
+                             then top.ranked_at end
+                    )
+               end as ranked_at
         from unnest(labels) l
         join ticket t on t.case_id = l.case_id collate "C"
         left join lateral (
@@ -44,12 +50,18 @@ begin
                        else e.source = the_source end
             order by e.id desc limit 1
         ) last on true
+        left join lateral (
+            select e.id, e.value, e.labeled_at, e.ranked_at from label_event e
+            where (e.case_key, e.label_set) = (t.key, c.label_set) and e.retracted_at is null and e.exported
+              and is_exported and top.id is not null
+            order by e.id desc limit 1
+        ) earlier on true
         where l.value is distinct from last.value or l.labeled_at <> coalesce(last.labeled_at, '-infinity')
            or (l.value is null and top.source <> the_source)
         for key share of t  -- against a `forget` at the same moment
     ), recorded as (
-        insert into label_event (case_key, label_set, value, labeled_at, ranked_at, source, import_number)
-        select key, c.label_set, value, labeled_at, ranked_at, the_source, the_import from known
+        insert into label_event (case_key, label_set, value, labeled_at, ranked_at, source, import_number, exported)
+        select key, c.label_set, value, labeled_at, ranked_at, the_source, the_import, is_exported from known
         returning case_key, value
     )
     select array_agg(case_key) into news from recorded;
@@ -79,7 +91,8 @@ begin
         raise exception 'backscore.label: there is no question %. See backscore.progress for their names.',
             quote_nullable(question) using errcode = 'invalid_parameter_value';
     end if;
-    truth := case when value is not null then read_label(q.spellings, value) end;
+    -- In a column any other value may mean no. From a program, it is a mistake.
+    truth := case when value is not null then read_label(q.spellings - 'otherwise', value) end;
     if value is not null and coalesce(truth, '') = '' then
         raise exception 'backscore.label: % is no label for %. Use one of %, or null to withdraw the label.',
             quote_literal(left(value, 60)), question, q.spellings ->> 'hint' using errcode = 'invalid_parameter_value';

@@ -7,8 +7,7 @@ create table model (
     key integer primary key generated always as identity,
     name text not null,
     declared jsonb not null,
-    observed jsonb,  -- null until first contact, fixed from then on
-    pinned_at timestamptz
+    observed jsonb  -- null until first contact, fixed from then on
 );
 
 create table installation (
@@ -134,6 +133,7 @@ create table label_event (
     label_set integer not null,
     import_number integer,
     cleared boolean not null default false,  -- retracted only because its cell in a followed table is blank
+    exported boolean not null default false,  -- it came with its ticket, from a file or table
     source text not null,
     value text
 );
@@ -334,8 +334,10 @@ create table source_state (
 
 create table source_mark (
     id_hash bigint primary key,
-    row_hash bigint not null
+    row_hash bigint not null,
+    odd_case bigint  -- the row's case, if one of its labels is no known spelling
 );
+create index on source_mark (odd_case) where odd_case is not null;
 
 -- Rows copied out of the source and not yet stored. Losing them loses nothing: they have no mark yet.
 create unlogged table source_change (

@@ -113,6 +113,7 @@ from (
     join contract present on present.key = q.contract_key
     join current_label l on l.label_set = present.label_set
     join ticket t on t.key = l.case_key
+    -- id_hash, written out because a view's readers would need the right to execute it.
     join opened o on (o.question_key, o.id_hash) = (q.key, hashtextextended(t.case_id, 0))
     join score s on (s.case_key, s.question_key, s.revision) = (t.key, q.key, t.first_revision)
     join contract c on c.key = s.contract_key and c.label_set = present.label_set

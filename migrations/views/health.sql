@@ -86,7 +86,12 @@ select 'source', i.settings -> 'source' ->> 'table', s.problem is null and not l
        case when s.problem is not null then 'unreadable' when late then 'late' else 'following' end,
        case when s.problem is not null then s.problem
             when late then 'The table was not followed for five minutes. See the scheduler''s log.'
-            else s.skipped end,
+            -- Without the label itself, which readers may not see.
+            else coalesce(s.skipped, (
+                select format('The label of case %L has a spelling that `labels` does not list, so it was passed over.',
+                              left(case_id, 40))
+                from ticket where key = (select min(odd_case) from source_mark)
+            )) end,
        s.followed_at
 from installation i left join source_state s on true
 cross join lateral (select coalesce(s.followed_at < now() - interval '5 minutes', false)) rule (late)

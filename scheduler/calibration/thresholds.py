@@ -13,7 +13,7 @@ from scheduler.calibration.proportions import share_with_interval
 from scheduler.calibration.tally import POSSIBLE_SCORES, STEPS, Floats, Ints, Tally, checked, position
 
 RISK = 0.05
-# SQL and NumPy may interpolate differently in the last digits, so a threshold keeps this far from any mapped value.
+# Programs may interpolate a map differently in the last digits, so a threshold keeps this far from any mapped value.
 CLEARANCE = 1e-9
 
 

@@ -14,7 +14,7 @@ from worker.database import DATABASE_ERRORS, Database, Sql
 _UNUSABLE = """
     with repeated as materialized (
         select {id} as case_id from {table}
-        where {recent} and {id} in (select case_id from backscore.source_change)
+        where {id} in (select case_id from backscore.source_change)
         group by 1 having count(*) > 1
     )
     delete from backscore.source_change
@@ -60,9 +60,11 @@ def copy_changes(database: Database, source: Source, timezone: str, changed_sinc
             zone=timezone,
         )
         [(copied, mark)] = sql.driver.execute(copy).fetchall()
-        unusable = SQL(_UNUSABLE).format(table=source.table, id=source.id, recent=recent)
-        for case_id, problem in sql.driver.execute(unusable).fetchmany(1) if copied else ():
-            notice = f"The case {case_id!r} {problem}, so it was passed over."
+        drop_unusable = SQL(_UNUSABLE).format(table=source.table, id=source.id)
+        unusable = sql.driver.execute(drop_unusable).fetchone() if copied else None
+        # Such a row gets no mark, so each look at all rows meets it again until it is mended.
+        if unusable or not changed_since:
+            notice = unusable and "The case {!r} {}, so it was passed over.".format(*unusable)
             sql.run("update backscore.source_state set skipped = %(notice)s", notice=notice)
     return str(mark) if mark is not None else None
 

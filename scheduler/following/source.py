@@ -1,6 +1,5 @@
 """The user's table, as a query that gives its rows in our shape."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from psycopg.sql import SQL, Composable, Identifier, Literal
 
 from worker.database import Sql
 from worker.errors import UserError
+from worker.names import name_key
 from worker.settings import Settings, SourceSettings
 
 _TIMES = ("timestamp with time zone", "timestamp without time zone", "date", "text", "character varying")
@@ -21,6 +21,7 @@ class Source:
     table: Composable
     id: Composable
     changed: Composable | None
+    deleted: Composable
     row_hash: Composable
     columns: Composable  # created_at, deleted, case_id, fields, attributes and labels
 
@@ -48,7 +49,7 @@ def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
     )
 
     def find(name: str) -> str:
-        alike = [column for column in types if _plain(column) == _plain(name)]
+        alike = [column for column in types if name_key(column) == name_key(name)]
         if name not in types and len(alike) != 1:
             raise UserError(f"{source.table} has no column {name!r}. It has {', '.join(types)}. Correct the settings.")
         return name if name in types else alike[0]
@@ -79,13 +80,10 @@ def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
         table=Identifier(table.nspname, table.relname),
         id=text(source.id),
         changed=Identifier(find(source.changed)) if source.changed else None,
+        deleted=deleted,
         row_hash=SQL(" # ").join(hashes),
         columns=SQL(", ").join(columns),
     )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())
 
 
 def _moment(column: str, types: dict[str, str]) -> Composable:
@@ -101,6 +99,13 @@ def _moment(column: str, types: dict[str, str]) -> Composable:
                       when {0} <> '' then 'not ISO 8601: ' || left({0}, 40) end)::timestamptz"""
         ).format(Identifier(column))
     return SQL("{}::timestamptz").format(Identifier(column))
+
+
+def count_deleted(sql: Sql, source: Source) -> int:
+    """How many stored cases following it would erase."""
+    statement = SQL("select count(*) from backscore.ticket where case_id in (select {} from {} where {})")
+    [(count,)] = sql.driver.execute(statement.format(source.id, source.table, source.deleted)).fetchall()
+    return int(count)
 
 
 def activity(sql: Sql, source: Source) -> str:

@@ -1,5 +1,6 @@
 """Writing, finding and importing maps, and putting one to use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from scheduler.maps.document import MapDocument, state_contract
 from scheduler.refitting.standing import question_turn
 from worker.ardana.answers import STEPS
-from worker.contracts import Contract, present_contract
-from worker.database import Database, Sql
+from worker.contracts import Contract, load_contract, present_contract
+from worker.database import Database, Row, Sql
 from worker.errors import UserError
 
 
@@ -89,22 +90,41 @@ def pin_map(sql: Sql, map_id: str) -> None:
 
 
 def pin_raw(sql: Sql, contract: Contract) -> None:
-    _use(sql, contract.key, None, pinned=True)
+    for each in _serving_and_present(sql, contract):
+        _use(sql, each.key, None, pinned=True)
 
 
-def unpin(sql: Sql, contract: Contract) -> StoredMap | None:
-    """Goes back to the winner of the last fit, which it returns; None is the raw score."""
+def unpin(sql: Sql, contract: Contract) -> str | None:
+    """Goes back to the winner of the last fit. Returns the map that serves now; None is the raw score."""
+    for each in _serving_and_present(sql, contract):
+        if each.map_pinned:
+            _use(sql, each.key, _last_winner(sql, each.key), pinned=False)
+    serving = map_in_use(sql, load_contract(sql, _serving_and_present(sql, contract)[0].key))
+    return serving.map_id if serving else None
+
+
+def _serving_and_present(sql: Sql, contract: Contract) -> Sequence[Row]:
+    """They are two while a new contract waits for its first refit."""
+    return sql.rows(
+        """
+        select c.key, c.map_pinned from backscore.question q
+        join backscore.contract c on c.key in (q.serving_key, q.contract_key)
+        where q.key = %(question)s order by c.key = q.serving_key desc
+        """,
+        question=contract.question_key,
+    )
+
+
+def _last_winner(sql: Sql, contract_key: int) -> int | None:
     map_id = sql.value(
         """
         select (select map_id from backscore.map where key = r.map_key) from backscore.completed_refit r
         where r.contract_key = %(key)s order by r.id desc limit 1
         """,
-        key=contract.key,
+        key=contract_key,
     )
     last = find_map(sql, map_id) if map_id else None
-    winner = last if last and last.document.promotable else None
-    _use(sql, contract.key, winner.key if winner else None, pinned=False)
-    return winner
+    return last.key if last and last.document.promotable else None
 
 
 def _use(sql: Sql, contract_key: int, map_key: int | None, *, pinned: bool) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scheduler.leaks import ColumnAudit, audit_columns, could_leak
+from scheduler.leaks.findings import MOST_CHARACTERS, ColumnAudit, audit_columns, could_leak
 from scheduler.refitting.labelled import Cases, as_array, truth_names
 from worker.contracts import Contract
 from worker.database import Sql
 
 MOST_LABELLED = 20_000
-MOST_CHARACTERS = 2000
 NEWEST = 1000
 
 
@@ -40,21 +39,22 @@ def audit_stored(
 
 
 def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
-    """The sent fields that leak. Every refit looks until it finds one: a leak may show only once new tickets come."""
+    """The sent fields that leak. Every refit looks at the others, since a leak may show only with new tickets."""
     known: list[str] = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
-    if known:
-        return known
     newest = newest_unlabelled(sql, contract)
-    fields = [field for field, values in _read(sql, newest, contract.terms.fields).items() if could_leak(values)]
+    values = _read(sql, newest, contract.terms.fields)
+    fields = [field for field in values if field not in known and could_leak(values[field])]
     audits = audit_stored(sql, contract, distinct, newest, fields) if fields else ()
-    return [audit.column for audit in audits if audit.finding == "leak"]
+    return known + [audit.column for audit in audits if audit.finding == "leak"]
 
 
 def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[str]]:
     rows = sql.values(
         """
-        select array(select coalesce(left(coalesce(r.fields ->> name, t.attributes ->> name), %(characters)s), '')
-                     from unnest(%(columns)s::text[]) name)
+        select array(
+            select case when length(cell) > 2 * %(end)s then left(cell, %(end)s) || right(cell, %(end)s) else cell end
+            from unnest(%(columns)s::text[]) name, coalesce(r.fields ->> name, t.attributes ->> name, '') cell
+        )
         from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
         left join backscore.ticket t using (key)
         left join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
@@ -62,6 +62,6 @@ def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[s
         """,
         keys=as_array(np.asarray(keys, np.int64)),
         columns=list(columns),
-        characters=MOST_CHARACTERS,
+        end=MOST_CHARACTERS // 2,
     )
     return {column: [row[position] for row in rows] for position, column in enumerate(columns)}

@@ -21,7 +21,7 @@ CASE = np.dtype(
         ("stated", ">i8"),  # the label's stated time; the least integer when there is none
         ("revision", ">i4"),  # the first: notes added after resolution must not teach a map
         ("truth", ">i2"),  # position among the options from 1, or 1 for yes and 0 for no; NONE without a label
-        ("seen", ">i2"),  # the truth that the last completed attempt saw, or NONE; -2 if it saw another text
+        ("seen", ">i2"),  # the truth that the last completed attempt saw, or NONE; -2 if it saw another score
         ("score", ">i2"),  # NONE until it is scored and an identity check has vouched for that
         ("choice", ">i2"),  # as truth; always 1 for a noul question
         ("failed", "?"),
@@ -44,7 +44,14 @@ _LOAD = """
         int8send(t.key) || timestamptz_send(t.created_at) || int8send(backscore.id_hash(t.case_id))
         || timestamptz_send(coalesce(l.labeled_at, '-infinity')) || int4send(t.first_revision)
         || int2send(coalesce(array_position(%(truths)s::text[], l.value) - %(offset)s, -1)::int2)
-        || int2send(case when seen.revision <> t.first_revision then -2 else coalesce(seen.truth, -1) end::int2)
+        || int2send(case
+            when seen.revision <> t.first_revision and not exists (
+                select from backscore.score s
+                where (s.case_key, s.contract_key, s.revision) = (t.key, %(contract)s, seen.revision)
+                  and int2send(s.score) || int2send(coalesce(s.choice, 1)::int2) = scored.packed
+            ) then -2
+            else coalesce(seen.truth, -1)
+        end::int2)
         || coalesce(scored.packed, '\\xffff0001')
         || boolsend(f.case_key is not null) || boolsend(o.id_hash is not null) || boolsend(t.timed), ''
     ), '')

@@ -21,6 +21,7 @@ class Standing:
     cutoff: Cutoff
     usable: Mask  # labelled before the cutoff, and scored
     unscored: int
+    failed: int  # labelled before the cutoff, with a first text that cannot be scored
     withdrawn: int  # since the last completed attempt
     new: int  # new, corrected or withdrawn since then
 
@@ -32,7 +33,7 @@ class Standing:
     def waits_for(self) -> str | None:
         missing = self.settings.refit.min_new_labels - self.new - self.unscored
         if missing > 0:
-            return labels_wanted(missing)
+            return labels_wanted(missing) + f" ({self.failed:,} more have a first text that failed)" * bool(self.failed)
         return None if self.due else f"the scores of {self.unscored:,} labelled case{'s' * (self.unscored != 1)}"
 
 
@@ -65,7 +66,8 @@ def assess(sql: Sql, contract: Contract) -> Standing:
     if last and last.basis == basis:
         new = int((usable & (cases["seen"] != cases["truth"])).sum()) + withdrawn
     unscored = int((before & ~usable & ~cases["failed"]).sum())
-    return Standing(contract, settings, basis, cases, cutoff, usable, unscored, withdrawn, new)
+    failed = int((before & ~usable).sum()) - unscored
+    return Standing(contract, settings, basis, cases, cutoff, usable, unscored, failed, withdrawn, new)
 
 
 @contextmanager

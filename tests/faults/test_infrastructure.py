@@ -6,6 +6,7 @@ import random
 import shutil
 import socket
 import subprocess
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -36,7 +37,6 @@ def test_scoring_goes_on_after_redis_is_flushed_restarted_or_away(site, tmp_path
 
         backlog.moves_on()
         with Redis.from_url(site.redis_url) as client:
-            assert not any(b"private" in (client.dump(key) or b"") for key in client.scan_iter())
             client.flushall()
         is_woken_again()
         redis.stop()
@@ -47,8 +47,22 @@ def test_scoring_goes_on_after_redis_is_flushed_restarted_or_away(site, tmp_path
         redis.start()
         is_woken_again()
         backlog.finish()
+        assert "Cannot reach Redis, and will keep trying" in site.log
+        assert "Trying again in" not in site.log  # Celery's own waits, which grow to half a minute
+        assert 'File "' not in site.log
     finally:
         redis.stop()
+
+
+def test_a_message_in_redis_has_no_arguments(site):
+    Backlog(site, size=5)
+    site.start("scheduler")  # without a worker, the messages wait
+    queue = f"backscore:{site.value('select id from backscore.installation')}:scoring"
+    with Redis.from_url(site.redis_url) as client:
+        messages = wait_for(lambda: client.lrange(queue, 0, -1))
+    for message in messages:
+        assert b"private" not in message
+        assert json.loads(b64decode(json.loads(message)["body"]))[:2] == [[], {}]
 
 
 def test_scoring_goes_on_after_postgres_is_restarted(site, tmp_path):

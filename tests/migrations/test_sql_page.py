@@ -62,3 +62,6 @@ def test_the_routing_example_routes_by_score_and_falls_back(site, log_in):
     assert route(app, "1", "edited while nothing scores", patience=0.1) == "triage"
     site.cli("forget", "2")
     assert route(app, "2", "[p=0.9]") == "triage"
+    site.label("1", "yes")
+    site.apply(refund={"instructions": "Money back?"})  # the old contract serves until a refit
+    assert routed("4", "[p=0.95]") == "refunds"

@@ -119,6 +119,30 @@ def test_a_changed_model_pauses_its_server_and_its_answers_are_scored_again(site
     assert all(row.p_raw == hashed_score(words(int(case_id)), INSTRUCTIONS) for case_id, row in site.scores().items())
 
 
+def test_a_long_backlog_is_checked_every_few_minutes(site):
+    site.apply()
+    site.score()
+    site.load(plain_tickets(0, 20))
+    site.ardana.configure(weights="q8")
+    site.sql("update backscore.server set checked_at = now() - interval '181 seconds', check_wanted_at = '-infinity'")
+    work_a_shift(site.database, lambda: False)
+    assert (server(site).state, site.asked()) == ("paused", {})
+
+
+def test_a_server_that_comes_back_is_checked_before_it_gets_a_ticket(site):
+    site.apply()
+    site.score()
+    site.load(plain_tickets(0, 20))
+    site.ardana.configure(fault="503")
+    site.score()
+    assert server(site).state == "down"
+    site.ardana.configure(fault=None, weights="q8")
+    site.ardana.reset_stats()
+    site.sql("update backscore.server set retry_at = now(), checked_at = now(), check_wanted_at = '-infinity'")
+    work_a_shift(site.database, lambda: False)
+    assert (server(site).state, site.asked()) == ("paused", {})
+
+
 def test_answers_that_no_check_has_followed_stay_out_of_fits(site):
     site.apply()
     site.score()

@@ -74,6 +74,10 @@ def test_one_accent_far_down_decides_the_encoding(export, cells_of, encoding, wo
         ("cp1252", "La commande est arrivée très tard, et à moitié cassée."),
         ("cp1253", "Παρακαλώ επιστρέψτε μου τα χρήματα."),
         ("cp1254", "Siparişim hasarlı geldi, paramın iadesini istiyorum. Teşekkürler."),  # noqa: RUF001
+        ("cp1255", "אני רוצה לקבל החזר כספי על ההזמנה שלי."),
+        ("cp1256", "أريد استرداد المبلغ لأن الطلب وصل تالفا."),
+        ("cp874", "สินค้าเสียหาย ขอคืนเงินด้วยครับ"),
+        ("cp950", "商品收到時已經損壞。請盡快給我退款。"),
         ("cp932", "商品が壊れていました。返金をお願いします。"),
         ("gb18030", "商品收到时已经损坏。请尽快给我退款。"),
         ("cp949", "상품이 파손되어 도착했습니다. 환불해 주세요."),

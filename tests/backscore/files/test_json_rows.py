@@ -87,7 +87,7 @@ def test_block_borders_change_nothing(export, cells_of, monkeypatch, rows, block
         (lines({"tickets": [FIRST]}, {"error": "rate limit"}), "row 2: .* no list of tickets under 'tickets'"),
         (lines({"open": [FIRST], "closed": [SECOND]}), "several lists: 'open', 'closed'"),
         ("[]", "holds no tickets"),
-        ("[" * 5000, "nested too deeply"),
+        ("[" * 500_000, "nested too deeply"),
         (lines({"id": 1, "body": "x" * (MAX_CELL_CHARS + 1)}), "row 1, column 'body'.* over the limit"),
         ('[{"id": 1, "body": "' + "x" * 40_000_000, "row 1: .* over the limit"),
     ],

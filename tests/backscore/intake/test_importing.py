@@ -6,6 +6,7 @@ import subprocess
 
 import openpyxl
 import pytest
+from psycopg.errors import InvalidParameterValue
 
 from backscore.intake.columns import SAMPLE_TEXT
 from backscore.services.postgres import postgres_bin
@@ -45,6 +46,7 @@ def test_a_code_page_is_named_and_can_be_overruled(site):
     (site.folder / "old.csv").write_bytes("id,body\n1,Please call Mr Wałęsa about the order\n".encode("iso-8859-13"))
     assert "read as cp1252; --encoding names another" in site.cli("import", "old.csv", "--dry-run").out
     assert "no encoding 'baltic'" in site.refused("import", "old.csv", "--encoding", "baltic")
+    assert "does not begin as utf-16" in site.refused("import", "old.csv", "--encoding", "utf-16")
     site.cli("import", "old.csv", "--encoding", "iso-8859-13")
     assert "Wałęsa" in site.value("select fields ->> 'body' from backscore.revision")
 
@@ -233,6 +235,32 @@ def test_a_label_that_states_no_time_gives_way_and_one_that_was_confirmed_outliv
     assert labels(site) == {"0": "yes", "1": "yes", "2": "no"}
     site.cli("labels", "retract", "tickets.csv")
     assert labels(site) == {"1": "yes", "2": "no"}
+
+
+def test_next_months_export_undoes_no_correction_unless_it_says_something_new(site):
+    export = [{"id": case_id, "body": "text", "refund": "yes"} for case_id in "abc"]
+    site.load(export, name="january.csv")
+    site.load([{"id": "a", "refund": "no"}], name="fixes.csv")
+    site.label("b", "no")
+    site.load(export, name="february.csv")
+    assert labels(site) == {"a": "no", "b": "no", "c": "yes"}
+    site.cli("labels", "retract", "january.csv")
+    assert labels(site) == {"a": "no", "b": "no", "c": "yes"}
+    site.load([row | {"refund": "no"} for row in export], name="march.csv")
+    site.load(export, name="april.csv")
+    assert labels(site) == dict.fromkeys("abc", "yes")
+
+
+def test_a_program_cannot_give_a_no_by_a_typo(site):
+    site.apply(refund={"labels": {"yes": ["Refund"]}})
+    site.submit("1", "text")
+    with pytest.raises(InvalidParameterValue, match="'yse' is no label"):
+        site.label("1", "yse")
+
+
+def test_a_column_named_as_its_question_cannot_be_an_attribute(site):
+    site.configure(cases={"attributes": ["refund"]})
+    assert "both an attribute and the label" in site.refused("import", site.write(tickets(3)))
 
 
 def test_a_label_column_cannot_be_an_attribute(site):

@@ -24,7 +24,7 @@ from tests.site import tickets
         ({"refund": {"refit": {"every": 15}}}, '"15m"'),
         ({"refund": {"refit": {"cutoff": "soon"}}}, "or an age"),
         ({"questions": {"a b": {"instructions": "?", "fields": ["x"]}}}, "letters, digits"),
-        ({"source": {"table": "t", "labels": {"refund": "body"}}}, "both a field and the label"),
+        ({"source": {"table": "t", "labels": {"refund": "Bo-dy"}}}, "both a field and the label"),
     ],
 )
 def test_a_bad_setting_is_named(site, change, message):

@@ -63,8 +63,43 @@ def test_rewording_the_label_rule_repeats_no_call_and_keeps_labels_only_when_tol
     site.settle()
     assert (site.asked(), site.progress().map_id) == ({}, None)
     assert "100 more labels" in site.cli("status").out
+    assert "refund (set aside)" in site.cli("labels", "sources").out
     site.apply(refund={"label_rule": "1 is a refund"})
     assert site.progress().map_id == "refund-v1"
+
+
+def test_keeping_labels_on_the_way_back_joins_those_given_under_both_rules(site):
+    calibrated(site)
+    site.apply(refund={"label_rule": "yes is a refund"})
+    assert "put the earlier wording back" in site.cli("apply", "--keep-labels").out
+    site.label("t300", "yes")
+    for rule in ("1 is a refund", "yes is a refund"):
+        site.apply("--keep-labels", refund={"label_rule": rule})
+        assert site.sql(
+            """
+            select count(*) from backscore.current_label
+            join backscore.contract c using (label_set) join backscore.question q on q.contract_key = c.key
+            """
+        ) == [(301,)]
+
+
+def test_the_raw_score_can_be_pinned_while_the_old_contract_still_serves(site):
+    calibrated(site)
+    site.apply(refund={"instructions": "Money back?"})
+    site.cli("maps", "use", "--raw")
+    assert site.scores()["t0"].map_id is None
+    assert "serves refund-v1" in site.cli("maps", "use", "--auto").out
+    assert site.scores()["t0"].map_id == "refund-v1"
+
+
+def test_an_attribute_that_is_taken_out_leaves_the_view_with_consent(site):
+    site.configure(cases={"attributes": ["brand", "reason"]})
+    site.load([{"id": 1, "body": "text", "brand": "north", "reason": "Refund"}])
+    site.configure(cases={"attributes": ["brand"]})
+    assert "'reason' will be removed" in site.refused("run", "--until-idle")
+    assert "'reason' will be removed" in site.cli("apply", code=1).out
+    site.apply()
+    assert site.scores()["1"].attributes == {"brand": "north"}
 
 
 def test_only_apply_changes_a_contract(site):
@@ -83,7 +118,7 @@ def test_a_removed_question_leaves_the_view_and_comes_back_with_its_scores(site)
     site.apply(refund=None)
     assert not site.scores()
     site.submit("meanwhile", "text")
-    site.apply(questions={"refund": refund})
+    assert "refund: asked again" in site.apply(questions={"refund": refund}).out
     assert site.progress()[1:3] == (1, 350)
     assert served(site.scores()).items() >= served(before).items()
 

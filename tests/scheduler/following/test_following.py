@@ -141,6 +141,16 @@ def test_deleted_rows_are_dropped_and_forgotten_ones_never_return(site, desk):
     assert set(site.scores()) == {"1", "3"}
 
 
+def test_a_new_condition_erases_only_with_consent(site, desk):
+    desk.add(1, 3)
+    desk.follow()
+    site.configure(source={"deleted_when": "status is distinct from 'deleted%'"})
+    assert "matches 3 of the stored cases" in site.refused("run", "--until-idle")
+    assert "matches 3 of the stored cases" in site.cli("apply", code=1).out
+    desk.follow()
+    assert site.progress().cases == 3
+
+
 def test_a_source_that_is_missing_empty_or_rebuilt_erases_nothing(site, desk):
     desk.add(1, 5)
     desk.follow(), site.score()
@@ -162,6 +172,32 @@ def test_an_id_with_several_rows_is_passed_over_and_named(site, desk):
     desk.follow()
     assert "'2' has several rows" in desk.follow().reason
     assert site.value("select count(*) from backscore.revision") == 2
+    desk.connection.execute("delete from desk.ticket where body = 'another text'")
+    assert desk.follow().reason is None
+
+
+def test_a_glance_passes_over_a_second_row_for_an_old_id(site, desk):
+    desk.add(1, synced="2020-01-01"), desk.add(2)
+    desk.follow()
+    site.sql("update backscore.source_state set sweep_seconds = 1000")
+    desk.connection.execute("""insert into desk.ticket ("Ticket ID", status) values (1, 'deleted'), (3, null)""")
+    desk.connection.execute("select pg_stat_force_next_flush()")
+    wait_for(lambda: follow_source(site.database) or "3" in site.scores())
+    assert set(site.scores()) == {"1", "2", "3"}
+
+
+def test_an_unknown_label_is_named_by_its_case_alone_until_it_is_mended_or_forgotten(site, desk):
+    site.apply(refund={"labels": {"yes": ["Refund"], "no": ["Login"]}})
+    desk.add(1, 3)
+    desk.edit(1, reason="Chargeback"), desk.edit(2, reason="Chargeback")
+    notice = desk.follow().reason
+    assert "Chargeback" not in notice
+    named = notice.split("'")[1]
+    desk.edit(int(named), reason="Refund")
+    [other] = {"1", "2"} - {named}
+    assert f"case '{other}'" in desk.follow().reason
+    site.cli("forget", other)
+    assert desk.follow().reason is None
 
 
 def test_following_a_view_gives_way_to_its_owners_migration(site, desk):

@@ -47,6 +47,27 @@ def test_a_leak_that_shows_only_when_new_tickets_come_holds_the_next_map(site):
     assert "refund-v2: held" in site.cli("refit").out
 
 
+def test_declaring_one_leak_does_not_excuse_the_next(site):
+    def with_two(rows, late):
+        return [row | {"outcome": row["last_note"] or late} for row in with_notes(rows)]
+
+    site.configure(refund={"fields": ["body", "last_note", "outcome"], "known_at_intake": ["last_note"]})
+    site.load(with_two(tickets(400) + tickets(30, first=400, labelled=False), "open"))
+    site.settle()
+    site.load(with_two(tickets(300, first=430, labelled=False), ""), name="new.csv")
+    assert "held. The field 'outcome'" in site.cli("refit").out
+    site.cli("maps", "use", "--auto")
+    assert site.progress().map_id == "refund-v1"
+
+
+def test_a_note_at_the_end_of_a_long_field_is_seen(site):
+    rows = with_notes(tickets(400) + tickets(100, first=400, labelled=False))
+    site.configure(refund={"fields": ["body", "last_note"]})
+    site.load([row | {"last_note": row["last_note"] and "dear sir " * 400 + row["last_note"]} for row in rows])
+    for flags in ([], ["--file", "tickets.csv"]):
+        assert "last_note  1.0" in site.cli("audit", *flags).out
+
+
 def test_auditing_a_newer_file_leaves_the_stored_holdout_locked(site):
     site.load(tickets(200))
     site.settle()

@@ -151,6 +151,44 @@ def test_an_edit_after_the_first_revision_changes_no_fit(site):
     assert newest_map(site).fit_count == 160
 
 
+@pytest.mark.parametrize(
+    ("first", "flags"),
+    [
+        (lambda body: "", []),
+        (lambda body: body.encode("cp1255").decode("cp1251"), []),
+        (lambda body: f"wrong column {words(body)}", ["--corrections"]),
+    ],
+    ids=["blank", "misread", "declared"],
+)
+def test_a_first_text_that_was_a_mistake_gives_way_to_its_correction(make_site, first, flags):
+    rows = [row | {"body": f"אני רוצה החזר {row['body']}"} for row in tickets(200)]
+    corrected, clean = make_site(), make_site()
+    corrected.load([row | {"body": first(row["body"])} for row in rows])
+    corrected.settle()
+    if flags:
+        assert "200 of the labelled cases has been edited" in corrected.load(rows).out
+    corrected.load(rows, *flags)
+    clean.load(rows)
+    corrected.settle(), clean.settle()
+    assert newest_map(corrected).y == newest_map(clean).y
+
+
+def test_status_says_when_labels_are_of_no_use_because_their_cases_failed(site):
+    site.load([row | {"body": ""} for row in tickets(10)])
+    site.settle()
+    assert "(8 more have a first text that failed)" in site.progress().refit_waits_for
+
+
+def test_a_field_for_another_question_brings_no_new_fit(site):
+    rows = [row | {"subject": words(row["id"])} for row in tickets(200)]
+    site.load(rows)
+    site.settle()
+    site.apply(questions={"other": {"instructions": "Other?", "fields": ["subject"]}})
+    site.load(rows)
+    site.settle(), site.settle()
+    assert (len(attempts(site)), site.progress().scored) == (1, 200)
+
+
 def test_a_field_that_is_named_later_joins_the_first_revision(site):
     rows = [row | {"subject": row["body"], "body": words(row["id"])} for row in tickets(200)]
     site.load(rows)

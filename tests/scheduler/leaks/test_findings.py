@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scheduler import leaks
 from scheduler.duplicates.grouping import group_texts
-from scheduler.leaks import audit_columns
+from scheduler.leaks import evidence
+from scheduler.leaks.findings import audit_columns
 from tests import complaints
 
 FILLER = ["please", "help", "my", "account", "order", "today", "again", "thanks", "team", "urgent", "still", "hello"]
@@ -117,8 +117,8 @@ def test_a_note_for_one_option_of_many_is_a_leak():
 
 def test_a_large_input_is_sampled_without_losing_a_rare_label(monkeypatch):
     seen = []
-    hash_words = leaks.hash_words
-    monkeypatch.setattr(leaks, "hash_words", lambda values: seen.extend(values) or hash_words(values))
+    hash_words = evidence.hash_words
+    monkeypatch.setattr(evidence, "hash_words", lambda values: seen.extend(values) or hash_words(values))
     labels = (["yes"] + ["no"] * 1999) * 100
     assert audit_columns({"note": labels}, labels, {"note": [""] * 50})[0].finding == "leak"
     assert len(seen) <= 4000
