@@ -15,9 +15,9 @@ from scheduler.refitting.groups import group_cases, recipes
 from scheduler.refitting.labelled import mark_opened, truth_names
 from scheduler.refitting.split import allowed, earliest_of_each_group
 from scheduler.refitting.standing import assess, question_turn
-from worker.ardana.answers import STEPS
 from worker.ardana.faults import Cancelled, CaseFault, Fault
 from worker.ardana.identity import FIRST_ANSWER_SECONDS
+from worker.ardana.rounding import STEPS
 from worker.contracts import Contract, Terms
 from worker.database import Database, Sql, as_json
 from worker.errors import UserError

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worker.ardana.rounding import STEPS
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
-STEPS = 10_000
 POSSIBLE_SCORES: Floats = np.arange(STEPS + 1, dtype=np.float64) / STEPS
 # A score that was rounded to 0 or 1 may have been this far from it.
 HALF_STEP = 0.5 / STEPS

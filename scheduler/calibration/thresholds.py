@@ -10,7 +10,8 @@ from scipy.stats import binom
 
 from scheduler.calibration.curve import Curve
 from scheduler.calibration.proportions import share_with_interval
-from scheduler.calibration.tally import POSSIBLE_SCORES, STEPS, Floats, Ints, Tally, checked, position
+from scheduler.calibration.tally import POSSIBLE_SCORES, Floats, Ints, Tally, checked, position
+from worker.ardana.rounding import STEPS
 
 RISK = 0.05
 # Programs may interpolate a map differently in the last digits, so a threshold keeps this far from any mapped value.

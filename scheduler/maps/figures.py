@@ -9,7 +9,7 @@ from scheduler.calibration.curve import Curve
 from scheduler.calibration.evidence import reliability
 from scheduler.calibration.tally import Floats, Ints
 from scheduler.maps.versions import find_map
-from worker.ardana.answers import STEPS
+from worker.ardana.rounding import STEPS
 from worker.database import Sql, as_json
 from worker.errors import UserError
 

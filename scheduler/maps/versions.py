@@ -7,7 +7,7 @@ import numpy as np
 
 from scheduler.maps.document import MapDocument, state_contract
 from scheduler.refitting.standing import question_turn
-from worker.ardana.answers import STEPS
+from worker.ardana.rounding import STEPS
 from worker.contracts import Contract, load_contract, present_contract
 from worker.database import Database, Row, Sql
 from worker.errors import UserError

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from worker.ardana.answers import STEPS
+from worker.ardana.rounding import STEPS
 from worker.contracts import Contract
 from worker.database import Sql
 

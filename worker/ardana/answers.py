@@ -6,9 +6,8 @@ from typing import Any
 import orjson
 
 from worker.ardana.faults import UnclearFault
+from worker.ardana.rounding import STEPS
 from worker.contracts import Terms
-
-STEPS = 10_000  # Ardana rounds to four decimals, so a score is kept exactly as a whole number of these
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from worker.ardana.answers import STEPS, printable
+from worker.ardana.answers import printable
 from worker.ardana.client import Ardana
 from worker.ardana.faults import ModelChanged
 from worker.ardana.registry import find_listed, read_weights
+from worker.ardana.rounding import STEPS
 from worker.contracts import Terms
 from worker.database import Sql
 from worker.settings import QuestionSettings
