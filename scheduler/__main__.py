@@ -5,7 +5,7 @@ import threading
 from typing import cast
 
 from celery import signals
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 
 from scheduler.tasks import TIMETABLE
 from worker.app import Role, app
@@ -13,11 +13,18 @@ from worker.consumer import consume, prepare
 from worker.logs import LogFormat
 
 
+class _PunctualScheduler(Scheduler):  # type: ignore[misc]
+    """Sleeps until a tick is due. Celery's own wakes 10 ms early and then spins."""
+
+    def adjust(self, n: float, drift: float = 0) -> float:
+        return n
+
+
 def start_beat(**_: object) -> None:
     app.conf.beat_schedule = TIMETABLE
     app.tasks["clock"]()  # beat's first tick is a second away
     # The in-memory scheduler needs no writable file, and the timetable has nothing worth remembering.
-    beat = Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1)
+    beat = Service(app, scheduler_cls=_PunctualScheduler, max_interval=1)
     threading.Thread(target=beat.start, daemon=True).start()
 
 

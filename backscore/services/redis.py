@@ -7,12 +7,14 @@ from backscore.services.files import write_private
 from backscore.services.programs import redis_server
 from backscore.services.server import PrivateServer
 
+# With a handful of keys, Redis needs its housekeeping (hz) only half as often, which is most of its cost when idle.
 CONFIGURATION = """\
 bind {host}
 port {port}
 requirepass {password}
 save ""
 appendonly no
+hz 5
 loglevel notice
 """
 
