@@ -115,5 +115,5 @@ def mark_opened(sql: Sql, contract: Contract, cases: Cases) -> None:
         on conflict do nothing
         """,
         question=contract.question_key,
-        hashes=as_array(cases["id_hash"][~cases["opened"]]),
+        hashes=as_array(np.sort(cases["id_hash"][~cases["opened"]])),  # an index fills faster in order
     )
