@@ -1,5 +1,6 @@
 """One Celery process, as `backscore run`, `worker` and `scheduler` start it."""
 
+import gc
 import sys
 import threading
 from typing import cast
@@ -34,4 +35,5 @@ if role == "scoring":
     import worker.tasks  # noqa: F401
 elif role == "clock":
     signals.worker_ready.connect(start_beat)
+gc.freeze()  # what was imported stays, so no collection need walk through it
 consume(cast(Role, role), int(supervisor_pid))

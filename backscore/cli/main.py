@@ -1,6 +1,8 @@
 """The command tree, and the one place where an error becomes a message."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -43,6 +45,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # Our arrays are small. On a machine that Ardana keeps busy, BLAS threads only spin, which slows a fit badly.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Python's last collection can take a third of a short command's time
     # Taken out first, so that it works in any position without every command declaring it.
     early = argparse.ArgumentParser(prog="backscore", add_help=False, allow_abbrev=False)
     early.add_argument("--config", type=Path, default=DEFAULT_CONFIG)
