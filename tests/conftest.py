@@ -1,5 +1,6 @@
 """One real Postgres and one real Redis for the whole run, and a fresh database for each test."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -31,6 +32,7 @@ def pytest_configure(config):
     config.add_cleanup(redis.stop)
     with psycopg.connect(postgres.start(), autocommit=True) as admin:
         admin.execute("alter system set max_connections = 300")
+        admin.execute("alter system set fsync = off")  # no test crashes the machine
         admin.execute("create role owner login password 'owner'")
         admin.execute("create database migrated owner owner")
     postgres.stop()
@@ -39,6 +41,10 @@ def pytest_configure(config):
     template = Database(make_conninfo(os.environ["TESTS_POSTGRES"], dbname="migrated", **OWNER))
     migrate(template)
     template.close()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every library is imported by now, and collections would walk through all of them
 
 
 @pytest.fixture(autouse=True)

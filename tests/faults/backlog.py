@@ -7,7 +7,7 @@ import psutil
 from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, wait_for, words
 
-ROW_MS = 20
+ROW_MS = 50
 # A crash may repeat two seconds of each slot's work. Two slots share one decoder.
 REPEATS_A_CRASH = 2000 // ROW_MS
 
@@ -15,7 +15,7 @@ REPEATS_A_CRASH = 2000 // ROW_MS
 class Backlog:
     """It is long enough to outlast any fault at ROW_MS, and `finish` lets the rest through at full speed."""
 
-    def __init__(self, site, size=5000, servers=None):
+    def __init__(self, site, size=2000, servers=None):
         self.site = site
         self.servers = servers or [site.ardana]
         self.texts = {f"t{number}": f"private {words(number, 4)}" for number in range(size)}

@@ -43,14 +43,14 @@ def test_an_answer_that_takes_longer_than_a_lease_is_waited_for(site):
     site.ardana.configure(load_seconds=LEASE_SECONDS + 3)
     site.apply(ardana={"timeout": "2s"})  # the first answer is allowed far longer
     site.submit("1", "text")
-    site.shell("run", "--until-idle")
+    assert "No answer within" not in site.shell("run", "--until-idle", "--log-json").err
     assert site.scores()["1"].status == "scored"
-    assert set(site.ardana.asked().values()) <= {1, 2}  # the canaries are asked again when the backlog ends
+    assert site.asked() == {"text": 1}
     assert site.ardana.stats().max_in_flight == 1
 
 
 def test_all_the_rest_is_scored_while_one_ticket_hangs_and_an_edit_or_forget_in_flight_holds(site):
-    backlog = Backlog(site, 1500)
+    backlog = Backlog(site, 600)
     site.ardana.configure(poison={"poison": "hang"})
     site.apply(ardana={"timeout": "1h", "concurrency": 3})
     site.submit("poison", "poison", "2030-01-01")
@@ -72,13 +72,13 @@ def test_all_the_rest_is_scored_while_one_ticket_hangs_and_an_edit_or_forget_in_
     scores = site.scores()
     assert (scores["poison"].status, scores["edited"].p_raw) == ("pending", hashed_score("second text", INSTRUCTIONS))
     assert "forgotten" not in scores
-    assert site.value("select count(*) from backscore.answer") == 1500 + 2
+    assert site.value("select count(*) from backscore.answer") == 600 + 2
 
 
 def test_work_spreads_by_speed_and_servers_come_and_go_without_a_restart(site):
     with StandIn() as slow:
         backlog = Backlog(site, servers=[site.ardana, slow])
-        slow.configure(row_ms=100)
+        slow.configure(row_ms=250)
         run = site.start("run")
         backlog.moves_on()
         site.apply(ardana={"servers": [site.ardana.url, slow.url]})
@@ -89,7 +89,7 @@ def test_work_spreads_by_speed_and_servers_come_and_go_without_a_restart(site):
             return dict(site.sql("select server, count(*) from backscore.provenance group by 1"))
 
         before = answers()
-        wait_for(lambda: answers().get(slow.url, 0) > before.get(slow.url, 0) + 30)
+        wait_for(lambda: answers().get(slow.url, 0) > before.get(slow.url, 0) + 12)
         after = answers()
         assert after[site.ardana.url] - before[site.ardana.url] > after[slow.url] - before.get(slow.url, 0)
 

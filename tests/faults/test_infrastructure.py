@@ -98,12 +98,12 @@ def test_everything_works_through_pgbouncer_in_transaction_mode(make_site, admin
         try:
             wait_for(lambda: is_listening(port))
             site.database_url = site.database_url.replace(f":{admin.info.port}/", f":{port}/")
-            backlog = Backlog(site, 2000)
+            backlog = Backlog(site, 800)
             site.load([{"id": f"t{number}", "refund": number % 2} for number in range(150)], name="labels.csv")
             site.start("run")
             backlog.finish()
             wait_for(lambda: site.sql("select from backscore.maps"))
-            assert len(site.cli("export").out.splitlines()) == 2001
+            assert len(site.cli("export").out.splitlines()) == 801
         finally:
             bouncer.terminate()
 
@@ -120,7 +120,7 @@ def test_open_transactions_and_eight_writers_never_hold_up_scoring_and_no_proxy_
         site.start("run", HTTP_PROXY=address, http_proxy=address, ALL_PROXY=address, NO_PROXY="", no_proxy="")
         dashboard.execute("set transaction isolation level repeatable read")
         dashboard.execute("select count(*) from backscore.scores")
-        app.execute("""select backscore.submit('t4999', null, null, '{"locked": true}')""")
+        app.execute("""select backscore.submit('t1999', null, null, '{"locked": true}')""")
         backlog.moves_on()
 
         def write(writer):
@@ -128,7 +128,7 @@ def test_open_transactions_and_eight_writers_never_hold_up_scoring_and_no_proxy_
             with site.connect() as connection:
                 for turn in range(15):
                     # Near the head of the queue, where scoring is, and in no particular order.
-                    for number in draw.sample(range(4600 + writer, 4990, 8), 3):
+                    for number in draw.sample(range(1800 + writer, 1990, 8), 3):
                         backlog.texts[f"t{number}"] = text = f"private edit {turn} of {number}"
                         connection.execute(
                             "select backscore.submit(%s, %s)", [f"t{number}", json.dumps({"body": text})]

@@ -34,7 +34,7 @@ def test_a_new_wording_is_compared_on_opened_cases_before_the_cutoff_and_changes
 
 
 def test_it_keeps_the_concurrency_limit_beside_busy_workers(site):
-    backlog = Backlog(site, 1500)
+    backlog = Backlog(site, 600)
     site.start("run")
     backlog.moves_on()
     assert "ms a case" in site.cli("try", "--text", "one", "--text", "two").out
