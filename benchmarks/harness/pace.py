@@ -3,7 +3,6 @@
 Start-up and enqueueing are left out. CPU time is that of the workers, Postgres and Redis, and not the stand-in's.
 """
 
-import functools
 import time
 from dataclasses import dataclass
 
@@ -58,9 +57,8 @@ def time_backscore(site, cases, calls):
     return pace, memory
 
 
-@functools.cache
-def time_distinct_backlog(lab, _round):
-    """Several benchmarks compare with this, so each round is run only once."""
+def time_distinct_backlog(lab):
+    """Run it right beside what it is compared with, because a shared machine's speed drifts within minutes."""
     cases = lab.size(BACKLOG)
     with copy_of(lab, waiting(lab, cases)) as site:
         return time_backscore(site, cases, cases)

@@ -26,8 +26,8 @@ def run(lab):
         note(f"{name}: {lab.size(cases, least=100):,} tickets; {rival}")
         race.check_limit(lab, rival)
     paces, memory = {name: [] for name in ("Backscore", *RIVALS)}, []
-    for each in ROUNDS:
-        pace, peak_mb = time_distinct_backlog(lab, each)
+    for _ in ROUNDS:
+        pace, peak_mb = time_distinct_backlog(lab)
         paces["Backscore"].append(pace)
         memory.append(peak_mb)
         for name, (rival, cases) in RIVALS.items():

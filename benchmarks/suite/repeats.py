@@ -13,8 +13,8 @@ def run(lab):
     cases = lab.size(100_000, least=TEXTS)
     backlog = fixture(lab, "repeats", lambda site: site.load(repeated_tickets(cases, TEXTS)))
     repeated, distinct = [], []
-    for each in ROUNDS:
-        distinct.append(time_distinct_backlog(lab, each)[0].rate)
+    for _ in ROUNDS:
+        distinct.append(time_distinct_backlog(lab)[0].rate)
         with copy_of(lab, backlog) as site:
             repeated.append(time_backscore(site, cases, calls=TEXTS)[0].rate)
     show("Distinct texts", distinct, "cases/s")

@@ -9,8 +9,8 @@ def run(lab):
     cases, small, large, memory = lab.size(BACKLOG), [], [], []
     with ten_million(lab) as site:
         state = site.progress()
-        for each in ROUNDS:
-            small.append(time_distinct_backlog(lab, each)[0].rate)
+        for _ in ROUNDS:
+            small.append(time_distinct_backlog(lab)[0].rate)
             pace, peak_mb = time_backscore(site, cases, cases)
             large.append(pace.rate)
             memory.append(peak_mb)
