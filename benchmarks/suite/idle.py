@@ -27,6 +27,7 @@ def run(lab):
     seconds = 60 * lab.options.idle_minutes * min(lab.options.scale, 1)
     with copy_of(lab, calibrated(lab, lab.size(10_000, least=1000))) as site, site.running() as supervisor:
         wait_for(lambda: is_healthy(site), "a healthy start")
+        site.sql("update backscore.question set refit_wanted_at = now()")  # the first check loads NumPy, once
         time.sleep(lab.size(SETTLE_SECONDS, least=5))
         processes = [supervisor, *lab.server_processes()]
         before, cpu_before = footprint(site, supervisor), cpu_seconds(processes)
@@ -57,8 +58,14 @@ def footprint(site, supervisor):
         rows={table: site.value(f"select count(*) from {table}") for table in tables},
         kilobytes={table: site.value("select pg_total_relation_size(%s)", table) / 1000 for table in tables},
         messages=min(count_in_redis(site.lab.broker()) for _ in range(3)),  # a tick may be passing through
-        memory_mb={process.pid: process.memory_info().rss / 1e6 for process in family(supervisor)},
+        memory_mb={process.pid: own_memory_mb(process) for process in family(supervisor)},
     )
+
+
+def own_memory_mb(process):
+    """Without the pages of mapped files, which the kernel takes and gives back as it likes."""
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / 1e6
 
 
 def count_in_redis(broker):
