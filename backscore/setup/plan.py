@@ -144,7 +144,8 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
     # Labels that were given under this meaning before come back, whether or not the outgoing ones join them.
     label_set = next(same_meaning, outgoing.label_set if keeps else None)
     is_same_set = label_set == outgoing.label_set
-    if (keeps or is_same_set) and (
+    labels_stay = keeps or is_same_set
+    if labels_stay and (
         orphans := sql.values(
             "select value from backscore.current_label where label_set = %(set)s and value <> all (%(truths)s) limit 1",
             set=outgoing.label_set,
@@ -155,7 +156,7 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
             f"{terms.question} has labels that say {orphans[0]!r}, which is no longer an option, so they cannot be "
             "kept. Apply without --keep-labels, and import the labels again under their new names."
         )
-    set_aside = not (keeps or is_same_set) and sql.value(
+    set_aside = not labels_stay and sql.value(
         "select count(*) from backscore.current_label where label_set = %(set)s", set=outgoing.label_set
     )
     same_calls = [each.key for each in history if each.model_key == model.key and each.terms.asks_like(terms)]

@@ -96,15 +96,16 @@ def pin_raw(sql: Sql, contract: Contract) -> None:
 
 def unpin(sql: Sql, contract: Contract) -> str | None:
     """Goes back to the winner of the last fit. Returns the map that serves now; None is the raw score."""
-    for each in _serving_and_present(sql, contract):
+    contracts = _serving_and_present(sql, contract)
+    for each in contracts:
         if each.map_pinned:
             _use(sql, each.key, _last_winner(sql, each.key), pinned=False)
-    serving = map_in_use(sql, load_contract(sql, _serving_and_present(sql, contract)[0].key))
+    serving = map_in_use(sql, load_contract(sql, contracts[0].key))
     return serving.map_id if serving else None
 
 
 def _serving_and_present(sql: Sql, contract: Contract) -> Sequence[Row]:
-    """They are two while a new contract waits for its first refit."""
+    """The serving one first. They are two while a new contract waits for its first refit."""
     return sql.rows(
         """
         select c.key, c.map_pinned from backscore.question q
