@@ -10,11 +10,11 @@ from collections import Counter
 import numpy as np
 from scipy.special import expit, logit
 
-from scheduler.calibration import losses, methods
-from scheduler.calibration.evidence import evaluate
-from scheduler.calibration.selection import FEWEST_OF_A_CLASS, CannotFit, choose, out_of_fold
-from scheduler.calibration.shift import steady_window
-from scheduler.calibration.tally import POSSIBLE_SCORES, Tally, off_the_ends
+from backscore.numerics.calibration import losses, methods
+from backscore.numerics.calibration.drift import steady_window
+from backscore.numerics.calibration.evidence import evaluate
+from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES, ScoreCounts, off_the_ends
+from backscore.numerics.calibration.selection import FEWEST_OF_A_CLASS, CannotFit, choose, out_of_fold
 from tests import complaints
 
 # Simulated scores are the quantiles of a U-shaped distribution, so that a mean over them is an exact expectation.
@@ -91,7 +91,7 @@ def excess_on_a_real_task(rng, scores, labels, size, draws):
             auto = served(choose(scores[fitted], labels[fitted]))
         except CannotFit:
             continue
-        isotonic = methods.isotonic(Tally.of(scores[fitted], labels[fitted]))
+        isotonic = methods.isotonic(ScoreCounts.of(scores[fitted], labels[fitted]))
         yield [(losses.brier(curve(scores), labels) - best)[~fitted].mean() for curve in (np.asarray, isotonic, auto)]
 
 
@@ -116,7 +116,7 @@ def curves(rng):
                     auto = served(choose(*(cases := draw(rng, truth, size))))
                 except CannotFit:
                     continue
-                rows.append([excess(methods.isotonic(Tally.of(*cases)), truth), excess(auto, truth)])
+                rows.append([excess(methods.isotonic(ScoreCounts.of(*cases)), truth), excess(auto, truth)])
             isotonic, auto = np.mean(rows, axis=0)
             cells.append(f"{auto:.5f} ({auto / isotonic:.2f})")
         print_row(name, *cells)
@@ -138,7 +138,7 @@ def shift(rng):
             for _ in range(20):
                 old, new = draw(rng, before, 5000), draw(rng, after, size)
                 cases = np.append(old[0], new[0]), np.append(old[1], new[1])
-                everything, auto = methods.beta(Tally.of(*cases)), served(choose(*cases))
+                everything, auto = methods.beta(ScoreCounts.of(*cases)), served(choose(*cases))
                 rows.append([excess(everything, after), excess(auto, after)])
             cells.append("{:.4f}, {:.4f}".format(*np.mean(rows, axis=0)))
         print_row(name, *cells)

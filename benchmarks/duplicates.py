@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from scheduler.duplicates.grouping import group_texts, regroup
-from scheduler.duplicates.memos import blank_memos
-from tests.complaints import rows
-from tests.scheduler.duplicates.reference import (
+from backscore.numerics.duplicates.grouping import group_texts, regroup
+from backscore.numerics.duplicates.memos import blank_memos
+from tests.backscore.numerics.duplicates.reference import (
     count_pairs,
     exact_pairs,
     masked_words,
@@ -28,6 +27,7 @@ from tests.scheduler.duplicates.reference import (
     shingles,
     variants,
 )
+from tests.complaints import rows
 
 TICKETS = 100_000
 GROWN = 101_000

@@ -8,10 +8,10 @@ import argparse
 import numpy as np
 from scipy.stats import binom
 
+from backscore.numerics.calibration import methods
+from backscore.numerics.calibration.score_counts import ScoreCounts
+from backscore.numerics.calibration.thresholds import RISK, for_precision
 from benchmarks.calibration import CURVES, POPULATION, draw, print_header, print_row
-from scheduler.calibration import methods
-from scheduler.calibration.tally import Tally
-from scheduler.calibration.thresholds import RISK, for_precision
 
 SITUATIONS = {
     "calibrated": (CURVES["calibrated"], 0.9),
@@ -29,14 +29,14 @@ def from_each_score_up(values):
 
 def uncorrected(scores, labels, target):
     """The lowest score whose own bound reaches the target, as if it were the only one tried."""
-    tally = Tally.of(scores, labels)
+    tally = ScoreCounts.of(scores, labels)
     p_values = binom.sf(from_each_score_up(tally.positives) - 1, from_each_score_up(tally.cases), target)
     return tally.scores[p_values <= RISK].min(initial=np.inf)
 
 
 def selections(scores, labels, target):
     """Which of the population each way of choosing lets pass."""
-    curve = methods.isotonic(Tally.of(scores, labels))
+    curve = methods.isotonic(ScoreCounts.of(scores, labels))
     for fitted, served in ((None, POPULATION), (curve, curve(POPULATION))):
         found = for_precision(scores, labels, target, fitted)
         yield served >= (found.threshold if found else np.inf)

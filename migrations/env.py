@@ -1,4 +1,4 @@
-"""Alembic's entry point. It runs inside the transaction that `migrations.upgrade` opened."""
+"""Alembic's entry point. It runs inside the transaction that `backscore.setup.upgrade` opened."""
 
 from alembic import context
 

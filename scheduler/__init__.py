@@ -1,1 +1,1 @@
-"""The timetable and refitting."""
+"""The beat schedule, and the tasks that it wakes."""

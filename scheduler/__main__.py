@@ -8,10 +8,10 @@ from typing import cast
 from celery import signals
 from celery.beat import Scheduler, Service
 
+from backscore.core.logs import LogFormat
 from scheduler.tasks import TIMETABLE
 from worker.app import Role, app
 from worker.consumer import consume, prepare
-from worker.logs import LogFormat
 
 
 class _PunctualScheduler(Scheduler):  # type: ignore[misc]

@@ -20,13 +20,13 @@ def tick() -> None:
 # These import their work when it is first needed, so that a process loads only what its own role uses.
 @task("refit")
 def refit() -> None:
-    from scheduler.refitting.checks import check_due_questions
+    from backscore.maps.refit import check_due_questions
 
     check_due_questions(database())
 
 
 @task("follow")
 def follow() -> None:
-    from scheduler.following.passes import follow_source
+    from backscore.cases.following.passes import follow_source
 
     follow_source(database())

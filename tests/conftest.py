@@ -11,12 +11,12 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from backscore.services.postgres import PrivatePostgres
-from backscore.services.redis import PrivateRedis
+from backscore.core.database import Database
+from backscore.runtime.servers.postgres import PrivatePostgres
+from backscore.runtime.servers.redis import PrivateRedis
 from backscore.setup.apply import migrate
 from backscore.standin.launch import StandIn
 from tests.site import Site
-from worker.database import Database
 
 # Backscore runs as a database's owner who is no superuser, in every test.
 OWNER = {"user": "owner", "password": "owner"}

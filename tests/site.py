@@ -19,12 +19,12 @@ import psycopg
 import tomlkit
 from psycopg.rows import namedtuple_row
 
+from backscore.ardana.identity import CANARY_TEXTS
 from backscore.cli.main import main
-from scheduler.refitting.checks import check_due_questions
-from worker.ardana.identity import CANARY_TEXTS
-from worker.database import Database
-from worker.scoring.batch import PROBE_TEXT
-from worker.scoring.shift import work_a_shift
+from backscore.core.database import Database
+from backscore.maps.refit import check_due_questions
+from worker.batch import PROBE_TEXT
+from worker.scoring import score_on_a_slot
 
 BACKSCORE = str(Path(sys.executable).with_name("backscore"))
 INSTRUCTIONS = "Does the customer ask for a refund?"
@@ -206,7 +206,7 @@ class Site:
         """Does in this process what the tick and the scoring task do, until they have nothing to do now."""
         for _ in range(2):
             self.sql("select backscore.tick()")
-            while work_a_shift(self.database, lambda: False):
+            while score_on_a_slot(self.database, lambda: False):
                 pass
             self.sql("select backscore.want_checks()")
 

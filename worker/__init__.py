@@ -1,3 +1,1 @@
-"""Scoring: settings, contracts, database access, the Ardana client, the queue and the Celery app."""
-
-__version__ = "0.1.0"
+"""The Celery app, and the scoring task: its loop over batches under a lease."""

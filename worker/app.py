@@ -10,8 +10,8 @@ from celery import Celery
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
-from worker.database import DATABASE_ERRORS, Database
-from worker.logs import describe_failure
+from backscore.core.database import DATABASE_ERRORS, Database
+from backscore.core.logs import describe_failure
 
 # Each role has one task, one queue and its own processes, so that none can starve another.
 Role = Literal["scoring", "clock", "refit", "follow"]

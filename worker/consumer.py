@@ -13,9 +13,9 @@ from celery import signals
 from celery.worker import state
 from celery.worker.consumer import Consumer
 
+from backscore.core.database import DATABASE_ERRORS
+from backscore.core.logs import LogFormat, start_logging
 from worker.app import Role, app, database, use_broker
-from worker.database import DATABASE_ERRORS
-from worker.logs import LogFormat, start_logging
 
 HEARTBEAT_SECONDS = 4.0
 

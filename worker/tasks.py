@@ -2,11 +2,11 @@
 
 from worker.app import database, task, wake
 from worker.consumer import stopping
-from worker.scoring.shift import work_a_shift
+from worker.scoring import score_on_a_slot
 
 
 @task("scoring")
 def score() -> None:
-    if work_a_shift(database(), stopping):
+    if score_on_a_slot(database(), stopping):
         # Waiting for the next tick would leave the server idle for up to a second.
         wake("scoring", database().value("select count(*) from backscore.useful_slot"))

@@ -8,12 +8,12 @@ import typer
 
 from backscore.cli.options import AsJson, Question, database_of, group
 from backscore.cli.output import counted, say, say_json, say_table, share
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
-    from scheduler.calibration.evidence import Evidence
-    from scheduler.calibration.thresholds import Threshold
-    from scheduler.maps.release import Release
+    from backscore.maps.release import Release
+    from backscore.numerics.calibration.evidence import Evidence
+    from backscore.numerics.calibration.thresholds import Threshold
 
 app = group()
 
@@ -30,9 +30,9 @@ def refit(
     \b
     Example: backscore refit refund
     """
-    from backscore.operating.status import await_identity_checks
-    from scheduler.refitting.checks import refit_now
-    from worker.contracts import chosen_contracts
+    from backscore.core.contracts import chosen_contracts
+    from backscore.maps.refit import refit_now
+    from backscore.runtime.status import await_identity_checks
 
     database = database_of(context)
     with database.connect() as sql:
@@ -52,8 +52,8 @@ def release(context: typer.Context, question: Question = None, as_json: AsJson =
     \b
     Example: backscore release refund
     """
-    from backscore.operating.status import await_identity_checks
-    from scheduler.maps.release import release
+    from backscore.maps.release import release
+    from backscore.runtime.status import await_identity_checks
 
     database = database_of(context)
     await_identity_checks(database)
@@ -147,9 +147,9 @@ def thresholds(
     \b
     Example: backscore thresholds refund --precision 0.95
     """
-    from scheduler.calibration.thresholds import cheapest, for_precision, table
-    from scheduler.maps.figures import threshold_basis
-    from worker.contracts import present_contract
+    from backscore.core.contracts import present_contract
+    from backscore.maps.figures import threshold_evidence
+    from backscore.numerics.calibration.thresholds import cheapest, for_precision, table
 
     if precision is not None and not 0 < precision <= 1:
         raise UserError("--precision is a share, above 0 and at most 1. Write 95% as 0.95.")
@@ -157,7 +157,7 @@ def thresholds(
     if costs and (precision or len(costs) < 2 or not all(0 < cost < math.inf for cost in costs)):
         raise UserError("Give both --cost-fp and --cost-fn, each above 0, and without --precision.")
     with database_of(context).connect() as sql:
-        basis = threshold_basis(sql, present_contract(sql, question).terms.question)
+        basis = threshold_evidence(sql, present_contract(sql, question).terms.question)
 
     rows: list[Threshold]
     if precision:

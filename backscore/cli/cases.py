@@ -9,10 +9,10 @@ import typer
 from backscore.cli import options
 from backscore.cli.options import Question, database_of, group, project_of
 from backscore.cli.output import counted, progress_bar, say, say_table, shortened
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
-    from backscore.intake.importing import Imported
+    from backscore.cases.importing import Imported
 
 app = group()
 labels = group("Get labels made, or take them back.\n\n\b\nExample: backscore labels sample")
@@ -42,8 +42,8 @@ def import_(
     \b
     Example: backscore import tickets.csv --label refund=reason
     """
-    from backscore.intake.columns import FileOptions
-    from backscore.intake.importing import import_file
+    from backscore.cases.columns import FileOptions
+    from backscore.cases.importing import import_file
 
     reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order, encoding, corrections)
     with progress_bar("Importing", counts=False) as update:
@@ -99,7 +99,7 @@ def export(
     \b
     Example: backscore export -o scores.csv
     """
-    from backscore.operating.export import export_scores
+    from backscore.cases.export import export_scores
 
     output = None if str(output) == "-" else output
     written = export_scores(database_of(context), question, output)
@@ -120,7 +120,7 @@ def forget(
     \b
     Example: backscore forget 44192 44193
     """
-    from backscore.intake.erasure import forget_cases
+    from backscore.cases.erasure import forget_cases
 
     removed = forget_cases(database_of(context), case_ids, earlier_revisions=earlier_revisions)
     kinds = ("cases", "revisions", "labels", "scores", "answers", "signatures")
@@ -141,8 +141,8 @@ def sample(
     \b
     Example: backscore labels sample refund -n 300
     """
-    from backscore.intake.labels import write_sample
-    from worker.contracts import present_contract
+    from backscore.core.contracts import present_contract
+    from backscore.labels.sheets import write_sample
 
     with database_of(context).connect() as sql:
         contract = present_contract(sql, question)
@@ -164,7 +164,7 @@ def sources(context: typer.Context) -> None:
     \b
     Example: backscore labels sources
     """
-    from backscore.intake.labels import label_sources
+    from backscore.labels.sheets import label_sources
 
     with database_of(context).connect() as sql:
         rows = [(*row[:4], f"{row.last:%Y-%m-%d %H:%M}") for row in label_sources(sql)]
@@ -184,7 +184,7 @@ def retract(
     \b
     Example: backscore labels retract labels-refund.xlsx
     """
-    from backscore.intake.labels import retract
+    from backscore.labels.sheets import retract
 
     if (source is None) == (import_number is None):
         raise UserError("Name either a source or --import NUMBER. `backscore labels sources` lists both.")

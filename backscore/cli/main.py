@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-import worker
+import backscore
 from backscore.cli import calibrating, cases, database, maps, running, starting, trying
 from backscore.cli.options import DEFAULT_CONFIG, group
 
@@ -28,7 +28,7 @@ app.add_typer(database.app, name="db")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"backscore {worker.__version__}")
+        print(f"backscore {backscore.__version__}")
         raise typer.Exit
 
 
@@ -66,9 +66,9 @@ def main(arguments: list[str] | None = None) -> None:
 def _explain(error: Exception) -> str:
     from psycopg import OperationalError, errors
 
-    from worker.database import DATABASE_ERRORS, describe_error, driver_error
-    from worker.errors import UserError
-    from worker.logs import describe_failure
+    from backscore.core.database import DATABASE_ERRORS, describe_error, driver_error
+    from backscore.core.errors import UserError
+    from backscore.core.logs import describe_failure
 
     if isinstance(error, UserError):
         return str(error)

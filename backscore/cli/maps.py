@@ -8,7 +8,7 @@ import typer
 
 from backscore.cli.options import database_of, group
 from backscore.cli.output import say, say_table
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 app = group("Versions of the calibration map.\n\n\b\nExample: backscore maps list")
 
@@ -45,7 +45,7 @@ def show(context: typer.Context, map_id: MapId) -> None:
     \b
     Example: backscore maps show refund-v1
     """
-    from scheduler.maps.versions import find_map
+    from backscore.maps.versions import find_map
 
     with database_of(context).connect() as sql:
         found = find_map(sql, map_id).document
@@ -83,8 +83,8 @@ def use(
     \b
     Example: backscore maps use refund-v2
     """
-    from scheduler.maps.versions import pin_map, pin_raw, unpin
-    from worker.contracts import chosen_contracts, present_contract
+    from backscore.core.contracts import chosen_contracts, present_contract
+    from backscore.maps.versions import pin_map, pin_raw, unpin
 
     if name == "raw" and not (raw or auto):
         name, raw = None, True
@@ -110,7 +110,7 @@ def export(context: typer.Context, map_id: MapId) -> None:
     \b
     Example: backscore maps export refund-v1 > refund-v1.json
     """
-    from scheduler.maps.versions import find_map
+    from backscore.maps.versions import find_map
 
     with database_of(context).connect() as sql:
         print(find_map(sql, map_id).document.model_dump_json(indent=2))
@@ -125,8 +125,8 @@ def import_(
     \b
     Example: backscore maps import refund-v1.json
     """
-    from scheduler.maps.document import read_document
-    from scheduler.maps.versions import import_map
+    from backscore.maps.document import read_document
+    from backscore.maps.versions import import_map
 
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
         content = stream.read(_LARGEST_FILE + 1)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
-    from backscore.setup.project import Project
-    from worker.database import Database
+    from backscore.core.database import Database
+    from backscore.runtime.project import Project
 
 DEFAULT_CONFIG = Path("backscore.toml")
 
@@ -38,7 +38,7 @@ def group(description: str | None = None) -> typer.Typer:
 
 
 def project_of(context: typer.Context) -> "Project":
-    from backscore.setup.project import Project
+    from backscore.runtime.project import Project
 
     return Project(context.obj)
 

@@ -7,11 +7,11 @@ import typer
 
 from backscore.cli.options import AsJson, database_of, group, project_of
 from backscore.cli.output import complain, counted, duration, progress_bar, say, say_json, say_table
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
-    from backscore.operating.status import Status
-    from backscore.setup.project import Project
+    from backscore.runtime.project import Project
+    from backscore.runtime.status import Status
 
 app = group()
 
@@ -53,9 +53,9 @@ def run(
 
 
 def finish_backlog(project: "Project", processes: int | None = None, *, log_json: bool = False) -> None:
-    from backscore.operating.supervisor import Supervisor
-    from backscore.operating.until_idle import run_until_idle
-    from worker.logs import LogFormat, start_logging
+    from backscore.core.logs import LogFormat, start_logging
+    from backscore.runtime.supervisor import Supervisor
+    from backscore.runtime.until_idle import run_until_idle
 
     style: LogFormat = "json" if log_json else "quiet"
     start_logging("supervisor", style)
@@ -103,8 +103,8 @@ def _check_heartbeat(context: typer.Context, role: str) -> None:
 
 
 def _supervise(project: "Project", log_json: bool, *, worker: bool, scheduler: bool, processes: int | None) -> None:
-    from backscore.operating.supervisor import Supervisor
-    from worker.logs import LogFormat, start_logging
+    from backscore.core.logs import LogFormat, start_logging
+    from backscore.runtime.supervisor import Supervisor
 
     style: LogFormat = "json" if log_json else "text"
     start_logging("supervisor", style)
@@ -135,7 +135,7 @@ def status(
 
 
 def _read_status(project: "Project") -> "Status":
-    from backscore.operating.status import read_status
+    from backscore.runtime.status import read_status
 
     with project.ready_database().connect() as sql:
         return read_status(sql)
@@ -225,7 +225,7 @@ def retry(
     \b
     Example: backscore retry
     """
-    from worker.contracts import chosen_contracts
+    from backscore.core.contracts import chosen_contracts
 
     with database_of(context).connect() as sql:
         for contract in chosen_contracts(sql, question):

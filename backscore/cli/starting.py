@@ -9,7 +9,7 @@ import typer
 
 from backscore.cli.options import Encoding, group, project_of
 from backscore.cli.output import say
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 app = group()
 
@@ -25,8 +25,8 @@ def init(
     \b
     Example: backscore init tickets.csv
     """
-    from backscore.files.guess import guess_columns
-    from backscore.files.table import open_table
+    from backscore.cases.files.guess import guess_columns
+    from backscore.cases.files.table import open_table
     from backscore.setup.template import write_template
 
     guess = None
@@ -102,6 +102,6 @@ def demo(
     \b
     Example: backscore demo --ardana http://127.0.0.1:8000
     """
-    from backscore.demo.story import run_demo
+    from backscore.cli.demo import run_demo
 
     run_demo(folder, ardana, cases or (600 if ardana else 4000))

@@ -17,13 +17,13 @@ from backscore.cli.options import (
     project_of,
 )
 from backscore.cli.output import counted, duration, progress_bar, say, say_table, share, shortened
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
-    from backscore.intake.trial import Sampled, Tried
-    from worker.contracts import Contract, Terms
-    from worker.database import Database
-    from worker.settings import Settings
+    from backscore.core.contracts import Contract, Terms
+    from backscore.core.database import Database
+    from backscore.core.settings import Settings
+    from backscore.maps.trial import Sampled, Tried
 
 app = group()
 
@@ -47,10 +47,10 @@ def try_question(
     \b
     Example: backscore try refund --instructions "Does the customer want money back?"
     """
-    from backscore.intake import trial
-    from backscore.intake.columns import FileOptions
+    from backscore.cases.columns import FileOptions
+    from backscore.core.contracts import Terms, pick_question, present_contracts
+    from backscore.maps import trial
     from backscore.setup.apply import migrate
-    from worker.contracts import Terms, pick_question, present_contracts
 
     project = project_of(context)
     settings, database = project.file_settings(), project.database
@@ -98,7 +98,7 @@ def try_question(
 
 
 def _ask(database: "Database", settings: "Settings", terms: "Terms", cases: list["Sampled"]) -> list["Tried"]:
-    from backscore.intake.trial import ask
+    from backscore.maps.trial import ask
 
     with progress_bar("Asking") as update:
         update(0, len(cases))
@@ -106,7 +106,7 @@ def _ask(database: "Database", settings: "Settings", terms: "Terms", cases: list
 
 
 def _compare(database: "Database", settings: "Settings", present: "Contract", terms: "Terms", count: int) -> None:
-    from backscore.intake import trial
+    from backscore.maps import trial
 
     cases = trial.sample_labelled(database, present, count)
     if not cases or set(terms.options) != set(present.terms.options):
@@ -150,8 +150,8 @@ def audit(
     \b
     Example: backscore audit refund --file tickets.csv --label refund=reason
     """
-    from backscore.intake.auditing import audit_database, audit_file
-    from backscore.intake.columns import FileOptions
+    from backscore.cases.columns import FileOptions
+    from backscore.maps.auditing import audit_database, audit_file
 
     project = project_of(context)
     if question and not file and "." in question:  # no question's name has a dot

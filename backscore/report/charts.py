@@ -18,10 +18,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from backscore.numerics.calibration.curve import Curve
+from backscore.numerics.calibration.evidence import Bin
+from backscore.numerics.calibration.thresholds import Threshold
 from backscore.report.timeline import Timeline, Use
-from scheduler.calibration.curve import Curve
-from scheduler.calibration.evidence import Bin
-from scheduler.calibration.thresholds import Threshold
 
 COLOURS = {
     "raw": "#c2610c",

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from backscore.core.contracts import Contract, chosen_contracts
+from backscore.core.database import Database, Row, Sql
+from backscore.core.settings import stored_settings
+from backscore.labels.labelled import load_labelled
+from backscore.maps.document import MapDocument
+from backscore.maps.due import cutoff_for
+from backscore.maps.release import RELEASE, Release
+from backscore.maps.versions import find_map
+from backscore.numerics.calibration.evidence import Bin
+from backscore.numerics.calibration.thresholds import Threshold
 from backscore.report.timeline import Timeline, count_labels
-from scheduler.calibration.evidence import Bin
-from scheduler.calibration.thresholds import Threshold
-from scheduler.maps.document import MapDocument
-from scheduler.maps.release import RELEASE, Release
-from scheduler.maps.versions import find_map
-from scheduler.refitting.labelled import load_labelled
-from scheduler.refitting.standing import cutoff_for
-from worker.contracts import Contract, chosen_contracts
-from worker.database import Database, Row, Sql
-from worker.settings import stored_settings
 
 _NEWEST_VERSIONS = 10
 _NEWEST_WEEKS = 12

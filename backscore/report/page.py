@@ -5,12 +5,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-import worker
+import backscore
+from backscore.cases.files.writing import replacing
 from backscore.cli.output import counted, harmless
-from backscore.files.writing import replacing
+from backscore.core.database import Database
 from backscore.report import charts, verdict
 from backscore.report.facts import Report, read_report
-from worker.database import Database
 
 
 def write_report(database: Database, question: str | None, target: Path) -> None:
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(charts=charts, verdict=verdict, version=worker.__version__)
+    templates.globals.update(charts=charts, verdict=verdict, version=backscore.__version__)
     templates.filters.update(
         counted=counted,
         number=lambda value: f"{value:,.0f}",

@@ -7,8 +7,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from scheduler.refitting.labelled import NONE, Cases
-from scheduler.refitting.split import Cutoff, microseconds, moment_of
+from backscore.labels.cutoff import Cutoff, microseconds, moment_of
+from backscore.labels.labelled import NONE, Cases
 
 _MOST_BARS = 45
 _PERIODS = {1: "day", 7: "week", 14: "two weeks", 28: "four weeks", 91: "quarter"}

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from backscore.cli.output import counted
+from backscore.core.database import Row
+from backscore.maps.document import MapDocument
+from backscore.maps.release import Release
 from backscore.report.facts import Question
 from backscore.report.timeline import Use
-from scheduler.maps.document import MapDocument
-from scheduler.maps.release import Release
-from worker.database import Row
 
 # As the view `weekly_calibration` advises.
 _DRIFT_STANDARD_ERRORS = 3

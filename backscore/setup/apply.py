@@ -1,12 +1,12 @@
 """Carrying out a plan: the settings go into the database, where every worker reads them."""
 
+from backscore.core.database import Database, Sql, as_json
+from backscore.core.errors import UserError
+from backscore.core.questions import spellings_of
+from backscore.core.settings import ArdanaSettings, Settings
 from backscore.setup.models import choose_model
 from backscore.setup.plan import Plan, QuestionPlan, make_plan
-from backscore.setup.spellings import spellings_of
-from migrations.upgrade import upgrade
-from worker.database import Database, Sql, as_json
-from worker.errors import UserError
-from worker.settings import ArdanaSettings, Settings
+from backscore.setup.upgrade import upgrade
 
 
 def migrate(database: Database) -> bool:

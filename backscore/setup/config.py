@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from worker.errors import UserError
-from worker.settings import Section, Settings
+from backscore.core.errors import UserError
+from backscore.core.settings import Section, Settings
 
 _KEYS = sorted({key for section in Section.__subclasses__() for key in section.model_fields})
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from worker.ardana.client import Ardana
-from worker.ardana.faults import Cancelled, Fault, ServerFault
-from worker.ardana.identity import Model, Observation, load_model, observe
-from worker.database import Database, Sql
-from worker.scoring.lease import Lease
-from worker.settings import ArdanaSettings
+from backscore.ardana.client import Ardana
+from backscore.ardana.faults import Cancelled, Fault, ServerFault
+from backscore.ardana.identity import Model, Observation, load_model, observe
+from backscore.ardana.slots import Lease
+from backscore.core.database import Database, Sql
+from backscore.core.settings import ArdanaSettings
 
 LOOK_SECONDS = 20
 

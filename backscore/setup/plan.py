@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, fields
 
+from backscore.cases.following.source import count_deleted, find_source
+from backscore.core.contracts import Contract, Terms, load_contract, present_contracts
+from backscore.core.database import DATABASE_ERRORS, Sql
+from backscore.core.errors import UserError
+from backscore.core.settings import Settings, stored_settings
 from backscore.setup.models import ModelChoice
-from scheduler.following.source import count_deleted, find_source
-from worker.contracts import Contract, Terms, load_contract, present_contracts
-from worker.database import DATABASE_ERRORS, Sql
-from worker.errors import UserError
-from worker.settings import Settings, stored_settings
 
 _PARTS = {"asked": "the question as sent", "label_rule": "the label rule", "fields": "the fields"}
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from psycopg.sql import SQL, Identifier
 
-from worker.database import Sql
-from worker.errors import UserError
+from backscore.core.database import Sql
+from backscore.core.errors import UserError
 
 _READER_FUNCTIONS = ["scores_as_of"]
 _FUNCTIONS = {"reader": _READER_FUNCTIONS, "app": [*_READER_FUNCTIONS, "submit", "label"]}

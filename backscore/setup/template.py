@@ -4,8 +4,8 @@ from pathlib import Path
 
 import tomlkit
 
-from backscore.files.guess import Guess
-from worker.errors import UserError
+from backscore.cases.files.guess import Guess
+from backscore.core.errors import UserError
 
 _TEMPLATE = """\
 # Backscore's settings. Secrets stay in the environment: BACKSCORE_DATABASE_URL, BACKSCORE_REDIS_URL, ARDANA_API_KEY.

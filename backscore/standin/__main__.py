@@ -10,11 +10,11 @@ from pathlib import Path
 import orjson
 import uvloop
 
+from backscore.core.errors import UserError
 from backscore.standin.behaviour import Behaviour
 from backscore.standin.connection import Connection
 from backscore.standin.scores import Replay, Scorer
 from backscore.standin.server import StandInServer
-from worker.errors import UserError
 
 
 def read_arguments() -> argparse.Namespace:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 STATUS_FAULTS = ("400", "401", "403", "404", "413", "422", "500", "503")
 FAULTS = (*STATUS_FAULTS, "html", "cut", "drop", "nan", "boolean", "range", "wrong_type", "hang")

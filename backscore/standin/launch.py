@@ -14,9 +14,9 @@ from typing import Any, Self
 
 import orjson
 
+from backscore.core.errors import UserError
 from backscore.standin.behaviour import Behaviour
 from backscore.standin.stats import Stats
-from worker.errors import UserError
 
 __all__ = ["StandIn", "Stats"]
 

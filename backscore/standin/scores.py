@@ -8,8 +8,8 @@ from pathlib import Path
 
 import orjson
 
+from backscore.core.errors import UserError
 from backscore.standin.behaviour import Behaviour
-from worker.errors import UserError
 
 MARKER = re.compile(r"\[p=(0(?:\.\d+)?|1(?:\.0+)?)\]")
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import orjson
 
+from backscore.core.errors import UserError
 from backscore.standin.behaviour import STATUS_FAULTS, Behaviour
 from backscore.standin.connection import HTML, JSON, Connection
 from backscore.standin.decoder import Decoder
 from backscore.standin.request import Question, Refusal, ScoringRequest, read_request
 from backscore.standin.scores import Scorer
 from backscore.standin.stats import Stats
-from worker.errors import UserError
 
 # Each name that a request may use, with the canonical one that is listed. The first is the default model.
 DEFAULT_NAMES = {

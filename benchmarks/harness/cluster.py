@@ -8,12 +8,12 @@ import time
 from collections import Counter
 from functools import partial
 
+from backscore.ardana.slots import LEASE_SECONDS
 from benchmarks.harness.checks import wait_for
 from benchmarks.harness.pace import tickets_asked
 from benchmarks.harness.processes import scoring_processes, signal_group
 from benchmarks.harness.site import SUBMIT, fields_of
 from benchmarks.harness.tickets import distinct_tickets
-from worker.scoring.lease import LEASE_SECONDS
 
 OUTAGE_SECONDS = 2
 

@@ -12,9 +12,9 @@ import psutil
 import psycopg
 import redis
 
-from backscore.services.files import locked
-from backscore.services.postgres import PrivatePostgres
-from backscore.services.redis import PrivateRedis
+from backscore.runtime.servers.files import locked
+from backscore.runtime.servers.postgres import PrivatePostgres
+from backscore.runtime.servers.redis import PrivateRedis
 from backscore.standin.behaviour import Behaviour
 from backscore.standin.launch import StandIn
 from benchmarks.harness.processes import REPOSITORY

@@ -6,11 +6,11 @@ Start-up and enqueueing are left out. CPU time is that of the workers, Postgres 
 import time
 from dataclasses import dataclass
 
+from backscore.ardana.identity import CANARY_TEXTS
 from benchmarks.harness.checks import require, wait_for
 from benchmarks.harness.fixtures import waiting
 from benchmarks.harness.processes import cpu_seconds, peak_mb, scoring_processes
 from benchmarks.harness.site import CONCURRENCY, copy_of
-from worker.ardana.identity import CANARY_TEXTS
 
 BACKLOG = 20_000
 

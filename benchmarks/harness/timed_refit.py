@@ -3,9 +3,9 @@
 import os
 import time
 
-import scheduler.refitting.attempt  # noqa: F401  (a refit would import it, and scikit-learn, on first use)
-from scheduler.refitting.checks import refit_now
-from worker.database import Database
+import backscore.maps.attempt  # noqa: F401  (a refit would import it, and scikit-learn, on first use)
+from backscore.core.database import Database
+from backscore.maps.refit import refit_now
 
 database = Database(os.environ["BACKSCORE_DATABASE_URL"])
 began = time.perf_counter()

@@ -15,13 +15,13 @@ from benchmarks.harness.fixtures import waiting
 from benchmarks.harness.pace import BACKLOG, wait_for_first_ticket
 from benchmarks.harness.site import CONCURRENCY, copy_of
 from benchmarks.harness.timing import percentile_95, seconds_for
-from worker.scoring.shift import SHIFT_SECONDS
+from worker.scoring import HOLD_SECONDS
 
 OTHER_REQUEST = {"model": "stand-in", "state": "Hello.", "questions": {"q": {"type": "noul", "instructions": "Kind?"}}}
 
 
 def run(lab):
-    for row_ms, seconds in ((20, SHIFT_SECONDS + 4), (150, 10)):
+    for row_ms, seconds in ((20, HOLD_SECONDS + 4), (150, 10)):
         lab.reset()
         lab.ardana.configure(row_ms=row_ms)
         with copy_of(lab, waiting(lab, lab.size(BACKLOG, least=1000))) as site:

@@ -9,6 +9,7 @@ import contextlib
 import random
 import time
 
+from backscore.ardana.slots import LEASE_SECONDS
 from benchmarks.harness.checks import check_scores, require, wait_for
 from benchmarks.harness.cluster import Cluster
 from benchmarks.harness.figures import judge, show
@@ -16,7 +17,6 @@ from benchmarks.harness.fixtures import waiting
 from benchmarks.harness.site import CONCURRENCY, copy_of
 from benchmarks.harness.tickets import distinct_tickets
 from benchmarks.harness.timing import seconds_for
-from worker.scoring.lease import LEASE_SECONDS
 
 RESUMED = """
     select (select bool_and(expires_at > ended + term) from backscore.slot)

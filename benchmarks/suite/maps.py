@@ -6,13 +6,13 @@ The transaction of `maps use` is timed in this process, because the command's st
 import contextlib
 from statistics import median
 
+from backscore.core.database import Database
+from backscore.maps.versions import pin_map
 from benchmarks.harness.checks import require
 from benchmarks.harness.figures import ROUNDS, judge, ratios, show
 from benchmarks.harness.fixtures import calibrated, ten_million
 from benchmarks.harness.site import copy_of
 from benchmarks.harness.timing import seconds_for
-from scheduler.maps.versions import pin_map
-from worker.database import Database
 
 MAPS = ("refund-v1", "refund-v2")
 

@@ -14,8 +14,8 @@ import psycopg
 import pytest
 import yaml
 
-from backscore.services import ports, unprivileged
-from backscore.services.programs import postgres_bin, redis_server
+from backscore.runtime.servers import ports, unprivileged
+from backscore.runtime.servers.programs import postgres_bin, redis_server
 from tests.deploy.manual import ROOT, example
 from tests.site import wait_for
 

@@ -13,8 +13,8 @@ from contextlib import closing
 import pytest
 from redis import Redis
 
-from backscore.services.postgres import PrivatePostgres
-from backscore.services.redis import PrivateRedis
+from backscore.runtime.servers.postgres import PrivatePostgres
+from backscore.runtime.servers.redis import PrivateRedis
 from tests.faults.backlog import Backlog
 from tests.site import wait_for
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from backscore.services.programs import postgres_bin
+from backscore.runtime.servers.programs import postgres_bin
 from tests.deploy.manual import example
 from tests.migrations.catalog import everything_public, open_to_public
 from tests.site import BACKSCORE

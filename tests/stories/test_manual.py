@@ -11,11 +11,11 @@ import pytest
 import typer
 
 from backscore.cli.main import app
+from backscore.core.settings import Section
 from backscore.demo.tickets import sample_tickets
-from backscore.services.postgres import postgres_bin
+from backscore.runtime.servers.postgres import postgres_bin
 from backscore.standin.launch import StandIn
 from tests.site import BACKSCORE
-from worker.settings import Section
 
 ROOT = Path(__file__).parents[2]
 

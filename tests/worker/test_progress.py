@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from backscore.standin.scores import hashed_score
-from worker.scoring.shift import work_a_shift
+from worker.scoring import score_on_a_slot
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -26,7 +26,7 @@ def test_progress_agrees_with_scores_and_everything_ends_up_rightly_scored(site,
 
     def score_a_little():
         checks = iter(range(draw.randrange(12)))
-        work_a_shift(site.database, lambda: next(checks, None) is None)
+        score_on_a_slot(site.database, lambda: next(checks, None) is None)
 
     actions = [
         *[submit] * 12,

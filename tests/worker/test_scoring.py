@@ -8,7 +8,7 @@ import pytest
 
 from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, START, tickets, wait_for, words
-from worker.scoring.batch import PROBE_TEXT
+from worker.batch import PROBE_TEXT
 
 
 def test_a_submitted_case_is_pending_then_scored_exactly_as_rounded(site):

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from backscore.labels.cutoff import Cutoff, microseconds
+from backscore.labels.labelled import CASE
 from backscore.report.charts import timeline_chart
 from backscore.report.timeline import Use, count_labels
-from scheduler.refitting.labelled import CASE
-from scheduler.refitting.split import Cutoff, microseconds
 from tests.site import START
 
 

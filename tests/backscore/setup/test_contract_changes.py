@@ -1,7 +1,7 @@
 """Moving a question to a new contract, and back."""
 
 from tests.site import INSTRUCTIONS, tickets
-from worker.scoring.shift import work_a_shift
+from worker.scoring import score_on_a_slot
 
 
 def calibrated(site):
@@ -134,6 +134,6 @@ def test_naming_another_model_keeps_the_old_ones_last_answers_in_the_view(site):
     site.apply()
     site.score()
     site.load(tickets(20, labelled=False))
-    work_a_shift(site.database, lambda: False)  # no check follows these answers
+    score_on_a_slot(site.database, lambda: False)  # no check follows these answers
     site.apply(ardana={"model": "decider"})
     assert {(row.stale, row.p is not None) for row in site.scores().values()} == {(True, True)}

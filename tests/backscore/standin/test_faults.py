@@ -3,7 +3,7 @@ import math
 import httpx
 import pytest
 
-from worker.errors import UserError
+from backscore.core.errors import UserError
 
 
 @pytest.mark.parametrize("status", [400, 401, 403, 404, 413, 500, 503])

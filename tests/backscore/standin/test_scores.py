@@ -5,10 +5,10 @@ import orjson
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from backscore.core.errors import UserError
 from backscore.demo.tickets import sample_tickets
 from backscore.standin.launch import StandIn
 from backscore.standin.scores import hashed_choice, hashed_score
-from worker.errors import UserError
 
 
 def test_a_hashed_score_has_four_decimals_and_depends_on_all_that_a_real_one_does():

@@ -1,0 +1,29 @@
+"""`export`: the view `scores` as a file."""
+
+from pathlib import Path
+
+from backscore.cases.files.table import open_table
+from backscore.cases.files.writing import write_rows
+from backscore.core.contracts import present_contract
+from backscore.core.database import Database
+from backscore.core.errors import UserError
+
+
+def export_scores(database: Database, question: str | None, target: Path | None) -> int:
+    """Returns the number of rows. Without a target they go to standard output."""
+    if target and target.is_file() and target.stat().st_size and not _is_earlier_export(target):
+        raise UserError(f"{target} is already there and holds something else. Name another file, or delete it first.")
+    with database.transaction() as sql:
+        name = question and present_contract(sql, question).terms.question
+        header = list(sql.connection.exec_driver_sql("select * from backscore.scores limit 0").keys())
+        sql.script("set local timezone = 'UTC'; set local cursor_tuple_fraction = 1")
+        rows = sql.stream("select * from backscore.scores where question = coalesce(%(name)s, question)", name=name)
+        return write_rows(target, header, rows)
+
+
+def _is_earlier_export(path: Path) -> bool:
+    try:
+        with open_table(path, ["case_id", "p_raw"]) as table:
+            return {"case_id", "p_raw"} <= set(table.columns)
+    except UserError:
+        return False

@@ -1,0 +1,1 @@
+"""From labels to what is served: refits, versions, releases and comparisons."""

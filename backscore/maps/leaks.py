@@ -1,0 +1,67 @@
+"""Auditing stored cases for columns that give the label away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from backscore.core.contracts import Contract
+from backscore.core.database import Sql
+from backscore.labels.labelled import Cases, as_array, truth_names
+from backscore.numerics.leaks.findings import MOST_CHARACTERS, ColumnAudit, audit_columns, could_leak
+
+MOST_LABELLED = 20_000
+NEWEST = 1000
+
+
+def newest_unlabelled(sql: Sql, contract: Contract) -> list[int]:
+    return sql.values(
+        """
+        select key from (select key from backscore.ticket order by created_at desc limit 50 * %(count)s) t
+        where not exists (
+            select from backscore.label_event e
+            where (e.case_key, e.label_set) = (t.key, %(label_set)s) and e.retracted_at is null offset 0
+        )
+        limit %(count)s
+        """,
+        count=NEWEST,
+        label_set=contract.label_set,
+    )
+
+
+def audit_stored(
+    sql: Sql, contract: Contract, distinct: Cases, newest: list[int], columns: Sequence[str]
+) -> tuple[ColumnAudit, ...]:
+    """`distinct` are opened cases, one for each group, oldest first. A column is a field or else an attribute."""
+    distinct = distinct[-MOST_LABELLED:]
+    labelled = _read(sql, distinct["key"], columns)
+    return audit_columns(labelled, truth_names(contract, distinct), _read(sql, newest, columns))
+
+
+def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
+    """The sent fields that leak. Every refit looks at the others, since a leak may show only with new tickets."""
+    known: list[str] = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
+    newest = newest_unlabelled(sql, contract)
+    values = _read(sql, newest, contract.terms.fields)
+    fields = [field for field in values if field not in known and could_leak(values[field])]
+    audits = audit_stored(sql, contract, distinct, newest, fields) if fields else ()
+    return known + [audit.column for audit in audits if audit.finding == "leak"]
+
+
+def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[str]]:
+    rows = sql.values(
+        """
+        select array(
+            select case when length(cell) > 2 * %(end)s then left(cell, %(end)s) || right(cell, %(end)s) else cell end
+            from unnest(%(columns)s::text[]) name, coalesce(r.fields ->> name, t.attributes ->> name, '') cell
+        )
+        from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
+        left join backscore.ticket t using (key)
+        left join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
+        order by position
+        """,
+        keys=as_array(np.asarray(keys, np.int64)),
+        columns=list(columns),
+        end=MOST_CHARACTERS // 2,
+    )
+    return {column: [row[position] for row in rows] for position, column in enumerate(columns)}

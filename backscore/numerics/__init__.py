@@ -1,0 +1,1 @@
+"""Statistics and text algorithms: arrays in, arrays out."""

@@ -1,1 +1,0 @@
-"""Maps once they exist: their JSON format, their versions, and their release."""
