@@ -15,8 +15,8 @@ from backscore.core.database import Database
 from backscore.runtime.servers.postgres import PrivatePostgres
 from backscore.runtime.servers.redis import PrivateRedis
 from backscore.setup.apply import migrate
-from backscore.standin.launch import StandIn
 from tests.site import Site
+from tests.standin.launch import StandIn
 
 # Backscore runs as a database's owner who is no superuser, in every test.
 OWNER = {"user": "owner", "password": "owner"}

@@ -16,11 +16,11 @@ from backscore.cli.output import say, say_table
 from backscore.cli.running import finish_backlog
 from backscore.core.database import Database
 from backscore.core.errors import UserError
+from backscore.demo.server import stand_in
 from backscore.demo.tickets import sample_tickets
 from backscore.maps.release import release
 from backscore.runtime.project import Project
 from backscore.setup.template import write_template
-from backscore.standin.launch import StandIn
 
 _TICKETS = "synthetic-tickets.csv"
 _LABELLED_SHARE = 0.75  # the newest tickets have no label yet, as in life
@@ -32,7 +32,7 @@ def run_demo(folder: Path, ardana: str | None, count: int) -> None:
     _clear(project, folder)
     with ExitStack() as running:
         running.callback(project.stop_private_servers)
-        url = ardana or running.enter_context(StandIn(classifier=True, row_ms=1)).url
+        url = ardana or running.enter_context(stand_in({"refund": lambda ticket: ticket.refund}))
         write_template(project.config, server=url, attributes=["brand"])
         _write_tickets(folder / _TICKETS, count)
         say(f"1. Importing {count:,} generated tickets, from {folder / _TICKETS}.")

@@ -15,9 +15,9 @@ import redis
 from backscore.runtime.servers.files import locked
 from backscore.runtime.servers.postgres import PrivatePostgres
 from backscore.runtime.servers.redis import PrivateRedis
-from backscore.standin.behaviour import Behaviour
-from backscore.standin.launch import StandIn
 from benchmarks.harness.processes import REPOSITORY
+from tests.standin.behaviour import Behaviour
+from tests.standin.launch import StandIn
 
 # What a kept fixture was made by. It is built again when any of this changes.
 RECIPES = ("migrations/versions/*.sql", "benchmarks/harness/tickets.py", "benchmarks/harness/filling.py")

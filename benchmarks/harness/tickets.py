@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from backscore.demo.tickets import sample_tickets
-from backscore.standin.scores import hashed_score
+from tests.standin.scores import hashed_score
 
 QUESTION = "refund"
 INSTRUCTIONS = "Does the customer ask for a refund?"

@@ -3,12 +3,12 @@
 import contextlib
 import time
 
-from backscore.standin.launch import StandIn
 from benchmarks.harness.checks import require
 from benchmarks.harness.figures import judge, show
 from benchmarks.harness.fixtures import waiting
 from benchmarks.harness.pace import BACKLOG, wait_for_first_ticket
 from benchmarks.harness.site import CONCURRENCY, copy_of
+from tests.standin.launch import StandIn
 
 ROW_MS = (20, 20, 20, 100)
 

@@ -4,8 +4,8 @@ import contextlib
 
 import psutil
 
-from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, wait_for, words
+from tests.standin.scores import hashed_score
 
 ROW_MS = 50
 # A crash may repeat two seconds of each slot's work. Two slots share one decoder.

@@ -1,10 +1,10 @@
 """An Ardana that fails, stalls, or is one of several."""
 
 from backscore.ardana.slots import LEASE_SECONDS
-from backscore.standin.launch import StandIn
-from backscore.standin.scores import hashed_score
 from tests.faults.backlog import Backlog, children
 from tests.site import INSTRUCTIONS, wait_for
+from tests.standin.launch import StandIn
+from tests.standin.scores import hashed_score
 
 SIGNS = {
     "503": "busy",

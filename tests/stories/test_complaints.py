@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from backscore.standin.launch import StandIn
 from tests import complaints
 from tests.site import wait_for
+from tests.standin.launch import StandIn
 
 pytestmark = complaints.needed
 

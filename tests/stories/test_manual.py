@@ -14,8 +14,8 @@ from backscore.cli.main import app
 from backscore.core.settings import Section
 from backscore.demo.tickets import sample_tickets
 from backscore.runtime.servers.postgres import postgres_bin
-from backscore.standin.launch import StandIn
 from tests.site import BACKSCORE
+from tests.standin.launch import StandIn
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from backscore.standin.scores import hashed_score
+from tests.standin.scores import hashed_score
 from worker.scoring import score_on_a_slot
 
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 import pytest
 
-from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, START, tickets, wait_for, words
+from tests.standin.scores import hashed_score
 from worker.batch import PROBE_TEXT
 
 

@@ -5,10 +5,10 @@ import pytest
 from backscore.ardana.client import Ardana
 from backscore.ardana.identity import observe
 from backscore.ardana.registry import find_listed
-from backscore.standin.behaviour import Behaviour
-from backscore.standin.launch import StandIn
-from backscore.standin.scores import hashed_score
 from tests.site import INSTRUCTIONS, tickets, words
+from tests.standin.behaviour import Behaviour
+from tests.standin.launch import StandIn
+from tests.standin.scores import hashed_score
 from worker.scoring import score_on_a_slot
 
 SOURCE = "hf.co/Mapika/decider-2b-GGUF:Q4_K_M"

@@ -1,8 +1,8 @@
 """`try`."""
 
-from backscore.standin.scores import hashed_score
 from tests.faults.backlog import Backlog
 from tests.site import tickets, words
+from tests.standin.scores import hashed_score
 
 
 def test_it_works_before_anything_is_imported_and_shows_text_as_text(site):

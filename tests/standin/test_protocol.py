@@ -3,8 +3,8 @@
 import pytest
 from typesafe_sdk import Choice, Noul, TypeSafeAuthenticationError, TypeSafeClient
 
-from backscore.standin.launch import StandIn
-from backscore.standin.scores import hashed_choice, hashed_score
+from tests.standin.launch import StandIn
+from tests.standin.scores import hashed_choice, hashed_score
 
 NOUL = {"type": "noul", "instructions": "Refund?"}
 

@@ -11,14 +11,14 @@ import orjson
 import uvloop
 
 from backscore.core.errors import UserError
-from backscore.standin.behaviour import Behaviour
-from backscore.standin.connection import Connection
-from backscore.standin.scores import Replay, Scorer
-from backscore.standin.server import StandInServer
+from tests.standin.behaviour import Behaviour
+from tests.standin.connection import Connection
+from tests.standin.scores import Replay, Scorer
+from tests.standin.server import StandInServer
 
 
 def read_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m backscore.standin", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.standin", description=__doc__)
     parser.add_argument("--port", type=int, required=True, help="0 takes any free port")
     parser.add_argument("--row-ms", type=float, default=0, metavar="MS", help="the time that one question takes")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="recorded scores, as JSON Lines")
@@ -34,9 +34,10 @@ def load_scorer(replay: Path | None, classifier: bool) -> Scorer:
     if not classifier:
         return Scorer(Replay(replay), None)
     # Importing scikit-learn takes several times as long as the rest of a start.
-    from backscore.standin.classifier import train_refund_classifier
+    from backscore.demo.classifier import Classifier
 
-    return Scorer(Replay(replay), train_refund_classifier())
+    refunds = Classifier(lambda ticket: ticket.refund)
+    return Scorer(Replay(replay), lambda text: refunds.probabilities(text)["True"])
 
 
 async def serve(arguments: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import sys
 import httpx
 import pytest
 
-from backscore.standin.launch import StandIn
+from tests.standin.launch import StandIn
 
 
 def test_a_stopped_server_refuses_and_comes_back_as_it_was(ask):
@@ -22,7 +22,7 @@ def test_a_stopped_server_refuses_and_comes_back_as_it_was(ask):
 
 
 def test_it_exits_when_its_parent_is_killed():
-    script = "from backscore.standin.launch import StandIn; s = StandIn(); s.start(); print(s.url, flush=True); input()"
+    script = "from tests.standin.launch import StandIn; s = StandIn(); s.start(); print(s.url, flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         port = int(parent.stdout.readline().rpartition(b":")[2])
         with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
@@ -33,7 +33,7 @@ def test_it_exits_when_its_parent_is_killed():
 
 
 def test_a_taken_port_gets_one_line(stand_in):
-    command = [sys.executable, "-m", "backscore.standin", "--port", stand_in.url.rpartition(":")[2]]
+    command = [sys.executable, "-m", "tests.standin", "--port", stand_in.url.rpartition(":")[2]]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.startswith("Cannot listen on port")

@@ -3,8 +3,8 @@ from dataclasses import asdict
 import httpx
 import pytest
 
-from backscore.standin.behaviour import Behaviour
-from backscore.standin.launch import StandIn
+from tests.standin.behaviour import Behaviour
+from tests.standin.launch import StandIn
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,13 @@ from functools import partial
 import orjson
 
 from backscore.core.errors import UserError
-from backscore.standin.behaviour import STATUS_FAULTS, Behaviour
-from backscore.standin.connection import HTML, JSON, Connection
-from backscore.standin.decoder import Decoder
-from backscore.standin.request import Question, Refusal, ScoringRequest, read_request
-from backscore.standin.scores import Scorer
-from backscore.standin.stats import Stats
+from backscore.demo.protocol import HEALTH, written_answer
+from tests.standin.behaviour import STATUS_FAULTS, Behaviour
+from tests.standin.connection import HTML, JSON, Connection
+from tests.standin.decoder import Decoder
+from tests.standin.request import Question, Refusal, ScoringRequest, read_request
+from tests.standin.scores import Scorer
+from tests.standin.stats import Stats
 
 # Each name that a request may use, with the canonical one that is listed. The first is the default model.
 DEFAULT_NAMES = {
@@ -73,7 +74,7 @@ class StandInServer:
         loaded = [self._loaded_model] if self._loaded_model else []
         temperatures = dict.fromkeys(("choice", "score", "noul"), self._behaviour.temperature)
         extras = self._extras(x_loaded=loaded, x_temperature_by_type=dict.fromkeys(loaded, temperatures))
-        return {"status": "ok", "x_synthetic": True, **extras}
+        return HEALTH | extras
 
     def _listing(self) -> list[dict[str, object]]:
         return [
@@ -169,20 +170,16 @@ class StandInServer:
         connection.send(200, JSON, orjson.dumps(content), cut=fault == "cut")
 
     def _answer(self, state: str, question: Question, fault: str | None) -> dict[str, object]:
-        options = question.options
         if fault == "wrong_type":
-            options = [] if options else ["yes", "no"]
+            other = {"type": "noul"} if question.options else {"type": "choice", "criteria": ["yes", "no"]}
+            return written_answer(other, [0.5, 0.5])
         bad_score = BAD_SCORES.get(fault or "")
-        if not options:
+        if not question.options:
             score = self._scorer.noul(state, question.instructions, self._behaviour)
-            return {"type": "noul", "noul": bad_score or score}
-        probabilities = self._scorer.choice(state, question.instructions, options, self._behaviour)
-        choice = max(probabilities, key=probabilities.__getitem__)
-        p_max = probabilities[choice]
-        return {
-            "type": "choice",
-            "choice": choice,
-            "confidence": round(max(0.0, (len(options) * p_max - 1) / (len(options) - 1)), 4),
-            "probabilities": {**probabilities, choice: bad_score or p_max},
-            **self._extras(x_p_max=bad_score or p_max),
-        }
+            return written_answer(question.spec, [score, 1 - score]) | ({"noul": bad_score} if bad_score else {})
+        probabilities = self._scorer.choice(state, question.instructions, question.options, self._behaviour)
+        answer = written_answer(question.spec, list(probabilities.values()))
+        likeliest = max(probabilities, key=probabilities.__getitem__)
+        if bad_score:
+            answer["probabilities"][likeliest] = bad_score
+        return answer | self._extras(x_p_max=answer["probabilities"][likeliest])

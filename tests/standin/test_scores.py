@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from backscore.core.errors import UserError
 from backscore.demo.tickets import sample_tickets
-from backscore.standin.launch import StandIn
-from backscore.standin.scores import hashed_choice, hashed_score
+from tests.standin.launch import StandIn
+from tests.standin.scores import hashed_choice, hashed_score
 
 
 def test_a_hashed_score_has_four_decimals_and_depends_on_all_that_a_real_one_does():

@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from backscore.core.errors import UserError
-from backscore.standin.behaviour import Behaviour
+from tests.standin.behaviour import Behaviour
 
 MARKER = re.compile(r"\[p=(0(?:\.\d+)?|1(?:\.0+)?)\]")
 

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from backscore.demo.protocol import outcomes
+
 MAX_BYTES = 32 * 2**20
 MAX_ROWS = 1024
 MAX_ROW_TOKENS = 36_864
@@ -36,6 +38,7 @@ class Question(NamedTuple):
     instructions: str
     # Empty for a noul question.
     options: list[str]
+    spec: dict[str, Any]
 
 
 class ScoringRequest(NamedTuple):
@@ -73,17 +76,21 @@ def read_request(body: bytes) -> ScoringRequest:
 
 
 def _read_question(question_id: str, question: Any) -> Question:
-    if not isinstance(question, dict) or question.get("type") not in ("noul", "choice"):
-        raise Refusal(422, "the stand-in answers the types noul and choice", "questions", question_id)
+    if not isinstance(question, dict) or question.get("type") not in ("noul", "choice", "score"):
+        raise Refusal(422, "the type must be noul, choice or score", "questions", question_id)
     instructions, criteria = _as_text(question.get("instructions") or ""), question.get("criteria")
     if question["type"] == "noul":
         if criteria is not None and not (isinstance(criteria, dict) and criteria.keys() <= {"true", "false"}):
             raise Refusal(422, "a noul's criteria may only describe true and false", "questions", question_id)
-        return Question(question_id, instructions, [])
+        return Question(question_id, instructions, [], question)
+    if question["type"] == "score":
+        if not isinstance(criteria, list) or not 2 <= len(criteria) <= 10:
+            raise Refusal(422, "a score needs a list of 2 to 10 levels", "questions", question_id)
+        return Question(question_id, instructions, outcomes(question), question)
     options = list(criteria) if isinstance(criteria, list | dict) else []
     if not all(isinstance(option, str) for option in options) or not 2 <= len(set(options)) == len(options) <= 255:
         raise Refusal(422, "a choice needs 2 to 255 different options", "questions", question_id)
-    return Question(question_id, instructions, options)
+    return Question(question_id, instructions, options, question)
 
 
 def _as_text(content: object) -> str:

@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 import orjson
 import pytest
 
-from backscore.standin.launch import StandIn, Stats
+from tests.standin.launch import StandIn, Stats
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from backscore.core.errors import UserError
+from backscore.demo.protocol import PROFILE
 
 STATUS_FAULTS = ("400", "401", "403", "404", "413", "422", "500", "503")
 FAULTS = (*STATUS_FAULTS, "html", "cut", "drop", "nan", "boolean", "range", "wrong_type", "hang")
@@ -19,7 +20,7 @@ class Behaviour:
     weights: str = ""
     # Each score moves at random by up to this much.
     jitter: float = 0
-    profile: str = "stand-in-v1"
+    profile: str = PROFILE
     temperature: float = 1.0
     # Drops the x_ fields that other servers of this protocol lack, apart from x_synthetic.
     plain: bool = False

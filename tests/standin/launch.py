@@ -15,10 +15,12 @@ from typing import Any, Self
 import orjson
 
 from backscore.core.errors import UserError
-from backscore.standin.behaviour import Behaviour
-from backscore.standin.stats import Stats
+from tests.standin.behaviour import Behaviour
+from tests.standin.stats import Stats
 
 __all__ = ["StandIn", "Stats"]
+
+ROOT = Path(__file__).parents[2]
 
 
 class StandIn:
@@ -32,7 +34,7 @@ class StandIn:
     ) -> None:
         self._behaviour = Behaviour(row_ms=row_ms)
         self._api_key = api_key
-        options = {"replay": replay, "api-key": api_key, "model": model}
+        options = {"replay": replay and Path(replay).absolute(), "api-key": api_key, "model": model}
         self._options = [f"--{name}={value}" for name, value in options.items() if value]
         if classifier:
             self._options.append("--classifier")
@@ -57,12 +59,17 @@ class StandIn:
         """Start unless running. After `stop` the port and the configuration are the same, and the counts are zero."""
         if self._process:
             return
-        command = [sys.executable, "-P", "-m", "backscore.standin", f"--port={self._port}", f"--parent={os.getpid()}"]
+        command = [sys.executable, "-m", "tests.standin", f"--port={self._port}", f"--parent={os.getpid()}"]
         command += [f"--behaviour={orjson.dumps(self._behaviour).decode()}", *self._options]
         with tempfile.TemporaryFile() as errors:
             # In its own session, so that Ctrl-C reaches its callers first and they can finish their requests.
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+                command,
+                cwd=ROOT,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,
             )
             assert self._process.stdout
             with self._process.stdout as output:
