@@ -1,0 +1,1 @@
+"""Calibrating the whole distribution of a question that has options."""
