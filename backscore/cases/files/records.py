@@ -19,7 +19,7 @@ from backscore.cases.files.names import (
     VAGUE_TIME_NAMES,
 )
 from backscore.cases.files.table import Table
-from backscore.cases.files.times import DateOrder, TimeReader, WrongOrder, evident_order, is_number
+from backscore.cases.files.times import YEARS, DateOrder, OutOfRange, TimeReader, WrongOrder, evident_order, is_number
 from backscore.core.errors import UserError
 
 NO_COLUMN = "none"
@@ -133,6 +133,10 @@ class _TimeColumn:
             problem = (
                 f"has day and month in another order than {self._evidence}. "
                 "Write the whole column in one order, and check --date-order dmy|mdy."
+            )
+        except OutOfRange:
+            problem = (
+                f"is out of range: a time must be in the years {YEARS[0]} to {YEARS[-1]}. Mend it or leave it blank."
             )
         except ValueError:
             problem = (

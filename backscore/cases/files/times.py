@@ -3,39 +3,35 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import lru_cache
-from typing import Literal
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
 
-from dateutil import parser
-
-from backscore.cases.files.date_words import has_month_name, in_english
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
 
 DateOrder = Literal["dmy", "mdy"]
 
 # Anything outside these years is a placeholder or a misreading.
-_YEARS = range(1971, 2100)
-_CLOCK = re.compile(r"(\d\d?):([0-5]\d(?::[0-5]\d)?)([.,]\d+)?(?![\d:])")
+YEARS = range(1971, 2100)
+_LANGUAGES = "en de fr es sv pt it nl da nb fi pl cs sk hu ro tr ru uk el id ca zh ja ko"
+_CLOCK = re.compile(r"(?<!\d)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?(?![\d:])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_COMPACT = re.compile(r"(\d{8})(?:T?(\d{6}(?:Z|[+-]\d{4})?))?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:])(\d\d?) ?[./ -] ?(\d\d?) ?[./ -] ?(?:\d{4}|\d\d)(?![\d:])")
-_YEAR_FIRST = re.compile(r"\D*\d{4}")
-_NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")
+_YEAR_FIRST = re.compile(r"\D*(\d{4})(?:\D{1,2}(\d\d?)\D{1,2}\d\d?(?![\d:]))?")
+_DAY_AND_YEAR = re.compile(r"\d\D+\d")
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
-_UNLIKE_DAYS = (datetime(1904, 1, 1), datetime(1908, 3, 3))  # noqa: DTZ001
-# CST, IST and BST each name several zones, so they count only as names of the configured one.
-_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
-# An hour that AM or PM changes in the same way as the real one, and how far the real one is past it.
-_STAND_IN_HOURS = {
-    spelling: (stand_in, timedelta(hours=hour - stand_in))
-    for hour in range(24)
-    for stand_in in [hour if hour in (0, 12) else 1 if hour < 12 else 13]
-    for spelling in (f"{hour}", f"{hour:02}")
-}
-_PAST_THE_HOUR = {
-    f"{minute:02}{spelling}": timedelta(minutes=minute, seconds=second)
-    for minute in range(60)
-    for spelling, second in [("", 0), *((f":{second:02}", second) for second in range(60))]
-}
+# CST, IST and BST each name several zones, so other names count only as those of the configured one.
+_PLAIN_ZONES = re.compile(r"(UTC|GMT).*|Z|E[SD]T|CDT|M[SD]T|P[SD]T|CES?T")
+
+
+class WrongOrder(ValueError):
+    """The date can be read, but not in the order of the rest of its column."""
+
+
+class OutOfRange(ValueError):
+    """The time can be read, but no ticket is from that year."""
 
 
 def is_number(text: str) -> bool:
@@ -54,8 +50,19 @@ def evident_order(text: str) -> DateOrder | None:
     return "dmy" if second <= 12 < first else "mdy" if first <= 12 < second else None
 
 
-class WrongOrder(ValueError):
-    """The date can be read, but not in the order of the rest of its column."""
+@cache
+def _parser(order: Literal["DMY", "MDY", "YMD"]) -> "DateDataParser":
+    from dateparser.date import DateDataParser
+
+    return DateDataParser(
+        _LANGUAGES.split(), settings={"DATE_ORDER": order, "STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    )
+
+
+def _in_range(time: datetime) -> datetime:
+    if time.year not in YEARS:
+        raise OutOfRange
+    return time
 
 
 class TimeReader:
@@ -69,25 +76,34 @@ class TimeReader:
     def read(self, text: str) -> datetime | None:
         """An aware time, or None for a blank. Raises ValueError for anything else."""
         # Without the check for a dash, some epoch times would pass for compact ISO dates.
-        if len(text) > 9 and "1971" < text < "2100" and text[4] == "-":
+        if len(text) > 9 and text[4] == "-":
             try:
                 time = datetime.fromisoformat(text)
             except ValueError:
                 pass
             else:
+                if not "1971" < text < "2100":
+                    raise OutOfRange
                 return time if time.tzinfo else datetime.combine(time, time.time(), self._zone)
         if clock := _CLOCK.search(text):
-            # The parser is slow, so it sees each day a few times only, and the clock is added afterwards.
-            hour, minutes, fraction = clock.groups()
-            if hour not in _STAND_IN_HOURS or minutes not in _PAST_THE_HOUR:
-                raise ValueError(text)
-            stand_in, hours = _STAND_IN_HOURS[hour]
-            time = self._parse_cached(text[: clock.start()], stand_in, text[clock.end() :])
-            time += hours + _PAST_THE_HOUR[minutes]
-            return time + timedelta(seconds=float("0." + fraction[1:])) if fraction else time
+            return self._with_clock(text, clock)
         if not (text := text.strip()):
             return None
-        return self._from_number(text) if is_number(text) else self._parse_cached(text, None, "")
+        if compact := _COMPACT.fullmatch(text):
+            time = _in_range(datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}"))
+            return time.replace(tzinfo=time.tzinfo or self._zone)
+        return self._from_number(text) if is_number(text) else self._parse_cached(text)
+
+    def _with_clock(self, text: str, clock: re.Match[str]) -> datetime:
+        """The parser is slow, so it sees each day at 1:00 and 12:00 only, which tell it as much about AM and PM."""
+        hours, minute, second, fraction = clock.groups("0")
+        hour = int(hours)
+        day = self._parse_cached(f"{text[: clock.start()]}{'12' if hour == 12 else '01'}:00{text[clock.end() :]}")
+        if day.hour % 12 != (hour != 12):
+            raise ValueError(text)
+        hour = hour if hour > 12 else hour % 12 + day.hour // 12 * 12
+        microsecond = int(fraction[:6].ljust(6, "0"))
+        return datetime(day.year, day.month, day.day, hour, int(minute), int(second), microsecond, day.tzinfo)
 
     def _from_number(self, text: str) -> datetime:
         number = float(text.replace(",", "."))
@@ -97,49 +113,35 @@ class TimeReader:
         for per_second in (1, 1e3, 1e6, 1e9):
             if 5e8 <= number / per_second < 4e9:
                 return datetime.fromtimestamp(number / per_second, UTC)
-        if len(text) in (8, 14) and text.isdigit() and int(text[:4]) in _YEARS:
-            return self._parse_cached(text, None, "")
         raise ValueError(text)
 
-    def _parse(self, before: str, hour: int | None, after: str) -> datetime:
-        text = before if hour is None else f"{before}{hour:02}:00:00{after}"
-        if len(text) > 100:
+    def _parse(self, text: str) -> datetime:
+        if len(text) > 100 or not _DAY_AND_YEAR.search(text):
             raise ValueError(text)
-        # dateutil reads "GMT+2" as two hours behind.
-        text = in_english(_NAMED_OFFSET.sub("", text))
-        day_and_month = _day_and_month(text)
-        if not (day_and_month or _YEAR_FIRST.match(text) or has_month_name(text)):
-            # The parser would guess which number is which.
+        order, month = self._order_and_month(text)
+        # Spanish writes "p. m.", which the parser knows only without the space.
+        time = _parser(order).get_date_data(re.sub(r"\.\sm\.", ".m.", text)).date_obj
+        # Given an impossible date, the parser tries other orders.
+        if time is None or month not in (None, time.month):
             raise ValueError(text)
-        first, second = day_and_month or (0, 0)
-        day_first = False
-        if first != second:
-            order = self._order()
-            if evident_order(text) not in (None, order):
-                raise WrongOrder(text)
-            day_first = order == "dmy"
-        try:
-            time = parser.parse(text, default=_UNLIKE_DAYS[0], dayfirst=day_first, tzinfos=self._named_zone)
-            # The parser fills in a missing day or month from its default.
-            if 1 in (time.day, time.month):
-                other = parser.parse(text, default=_UNLIKE_DAYS[1], dayfirst=day_first, ignoretz=True)
-                if other.date() != time.date():
-                    raise ValueError(text)
-        except (ArithmeticError, TypeError) as error:
-            raise ValueError(text) from error
-        if time.year not in _YEARS or (hour is not None and time.hour % 12 != hour % 12):
-            raise ValueError(text)
-        return time
+        return _in_range(time).replace(tzinfo=self._zone_of(time))
 
-    def _named_zone(self, name: str | None, offset: int | None) -> tzinfo:
-        if offset is not None:
-            return timezone(timedelta(seconds=offset))
-        if name is None:
+    def _order_and_month(self, text: str) -> tuple[Literal["DMY", "MDY", "YMD"], int | None]:
+        """How to read a date, and its month if that is written as a number."""
+        if year_first := _YEAR_FIRST.match(text):
+            return "YMD", int(year_first[2]) if year_first[2] else None
+        if not (numbers := _day_and_month(text)):
+            return "DMY", None
+        order = "dmy" if numbers[0] == numbers[1] else self._order()
+        if evident_order(text) not in (None, order):
+            raise WrongOrder(text)
+        return ("DMY", numbers[1]) if order == "dmy" else ("MDY", numbers[0])
+
+    def _zone_of(self, time: datetime) -> tzinfo:
+        if not (name := time.tzname()):
             return self._zone
-        for month in (1, 7):
-            local = datetime(2025, month, 1, tzinfo=self._zone)
-            if local.tzname() == name:
-                return timezone(local.utcoffset() or timedelta())
-        if name in _ZONE_HOURS:
-            return timezone(timedelta(hours=_ZONE_HOURS[name]))
-        raise ValueError(name)
+        seasons = [datetime(time.year, month, 1, tzinfo=self._zone) for month in (1, 7)]
+        local = next((each for each in seasons if each.tzname() == name), None)
+        if not local and not _PLAIN_ZONES.fullmatch(name):
+            raise ValueError(name)
+        return timezone((local or time).utcoffset() or timedelta())

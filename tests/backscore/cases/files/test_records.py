@@ -130,8 +130,6 @@ def test_a_date_alone_is_midnight_and_a_blank_is_no_time(times_of):
         "0",
         "3/17/2025 25:00",
         "3/17/2025 6:04 IST",
-        "0001-01-01T00:00:00Z",
-        "9999-12-31",
         "13/13/2025",
         "2025-17-03",
         "####",
@@ -142,6 +140,12 @@ def test_a_date_alone_is_midnight_and_a_blank_is_no_time(times_of):
 def test_an_unreadable_time_is_refused(times_of, text):
     with pytest.raises(UserError, match=r"row 3, column 'created': .* cannot be read as a time"):
         times_of("2025-01-01", text)
+
+
+@pytest.mark.parametrize("text", ["0001-01-01T00:00:00Z", "9999-12-31", "1970-01-01 00:00", "17 Mar 1900", "19000317"])
+def test_a_placeholder_is_called_out_of_range(times_of, text):
+    with pytest.raises(UserError, match=r"row 2, column 'created': .* out of range: .* 1971 to 2099"):
+        times_of(text)
 
 
 @pytest.mark.parametrize(("last", "month"), [("17/3/2025", 4), ("3/17/2025", 3)])
