@@ -6,7 +6,7 @@ from typing import Any
 
 from backscore.cases.files.cells import MAX_CELL_CHARS, cell_text, listed, overlong, refusal, shown, storable
 from backscore.cases.files.grid import NumberedRow
-from backscore.cases.files.json_cursor import JsonCursor
+from backscore.cases.files.json_events import BadJson, Event, Events, elements, events_of, keys, read_value
 from backscore.cases.files.text import TextFile
 from backscore.core.errors import UserError
 from backscore.core.names import name_key
@@ -47,42 +47,45 @@ def _is_field_list(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) and item.keys() == {"id", "value"} for item in value)
 
 
-def _arrays(cursor: JsonCursor, path: KeyPath = ()) -> Iterator[KeyPath]:
-    """Stop before each array in the next value. The caller must consume the array."""
-    if cursor.peek() == "[":
+def _arrays(first: Event, events: Events, path: KeyPath = ()) -> Iterator[KeyPath]:
+    """Stop at the start of each array in a value. The caller must read the array."""
+    if first[0] == "start_array":
         yield path
-    elif cursor.peek() == "{" and len(path) < _MAX_DEPTH:
-        for key in cursor.names():
-            yield from _arrays(cursor, (*path, key))
+    elif first[0] == "start_map" and len(path) < _MAX_DEPTH:
+        for key, event in keys(events):
+            yield from _arrays(event, events, (*path, key))
     else:
-        cursor.value()
+        read_value(first, events)
 
 
 class JsonGrid:
     def __init__(self, text: TextFile, known: Collection[str]) -> None:
         self._text = text
-        self._path = self._find_rows(known)
+        try:
+            self._path = self._find_rows(known)
+        except BadJson as fault:
+            raise UserError(f"{text.name} {fault}") from fault
         # Any row may be the first to have a key, so only a whole pass can list the columns.
-        keys: dict[str, None] = {}
+        names: dict[str, None] = {}
         for _, row in self._objects():
-            if not row.keys() <= keys.keys():
-                keys.update({key: None for key, value in row.items() if type(value) is not dict})
-                if len(keys) > _MAX_COLUMNS:
+            if not row.keys() <= names.keys():
+                names.update({key: None for key, value in row.items() if type(value) is not dict})
+                if len(names) > _MAX_COLUMNS:
                     raise self._no_rows()
-        if not keys:
+        if not names:
             raise self._no_rows()
-        self._keys = list(keys)
-        self.header = [storable(key) for key in keys]
+        self._keys = list(names)
+        self.header = [storable(key) for key in names]
 
     @property
     def fraction_read(self) -> float:
         return self._text.fraction_read
 
     def rows(self, positions: Sequence[int]) -> Generator[NumberedRow]:
-        keys = [self._keys[position] for position in positions]
+        wanted = [self._keys[position] for position in positions]
         for number, row in self._objects():
-            cells = [storable(cell_text(row.get(key))) for key in keys]
-            for key, cell in zip(keys, cells, strict=True):
+            cells = [storable(cell_text(row.get(key))) for key in wanted]
+            for key, cell in zip(wanted, cells, strict=True):
                 if len(cell) > MAX_CELL_CHARS:
                     raise overlong(self._text.name, number, key, cell)
             if any(cells) or any(cell_text(value) for value in row.values()):
@@ -96,24 +99,24 @@ class JsonGrid:
 
     def _find_rows(self, known: Collection[str]) -> KeyPath | None:
         """The keys that lead to the rows in each top-level value, or None where each such value is itself a row."""
-        cursor = JsonCursor(self._text)
-        if cursor.peek() != "{":
+        events = events_of(self._text)
+        if next(events)[0] != "start_map":
             return ()
         names: defaultdict[KeyPath, set[str]] = defaultdict(set)
         own_names: set[str] = set()
-        for key in cursor.names():
-            if cursor.peek() not in "[{":
+        for key, first in keys(events):
+            if not first[0].startswith("start_"):
                 own_names.add(name_key(key))
-            for path in _arrays(cursor, (key,)):
+            for path in _arrays(first, events, (key,)):
                 if name_key(path[-1]) == _ROW_KEYS[0] and not own_names:
                     return path
-                for _ in cursor.elements():
-                    if isinstance(element := cursor.value(), dict) and len(names[path]) < 100:
+                for event in elements(events):
+                    if isinstance(element := read_value(event, events), dict) and len(names[path]) < 100:
                         names[path].update(map(name_key, element))
-        paths = [path for path, keys in names.items() if keys]
+        paths = [path for path, found in names.items() if found]
         usual = [path for key in _ROW_KEYS for path in paths if name_key(path[-1]) == key]
         # A ticket has arrays of its own, such as comments. What gives a page away is that it has no ticket's fields.
-        if not paths or sum(name in known for name in own_names) > bool(usual) or (cursor.peek() and not usual):
+        if not paths or sum(name in known for name in own_names) > bool(usual) or (next(events, None) and not usual):
             return None
         paths = usual[:1] or [path for path in paths if not names[path].isdisjoint(known)] or paths
         if len(paths) > 1:
@@ -124,35 +127,35 @@ class JsonGrid:
         return paths[0]
 
     def _objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        cursor = JsonCursor(self._text)
-        last_line = number = 0
-        for count, _ in enumerate(self._row_starts(cursor), 1):
-            line = cursor.line()
-            # Where rows share a line, only their place in the list tells them apart.
-            number, last_line = (count if line == last_line else line), line
-            row = cursor.value()
-            if isinstance(row, dict):
-                yield number, _flatten(row, {})
-            elif row is not None:
-                problem = 'is not an object. Export each ticket as {"id": ..., "subject": ...}.'
-                raise refusal(self._text.name, number, None, cell_text(row), problem)
+        """Each row, numbered by its place among the rows."""
+        number = 1
+        try:
+            for row in self._values():
+                if isinstance(row, dict):
+                    yield number, _flatten(row, {})
+                elif row is not None:
+                    problem = 'is not an object. Export each ticket as {"id": ..., "subject": ...}.'
+                    raise refusal(self._text.name, number, None, cell_text(row), problem)
+                number += 1
+        except BadJson as fault:
+            raise UserError(f"{self._text.name}, row {number}: this {fault}") from fault
 
-    def _row_starts(self, cursor: JsonCursor) -> Iterator[None]:
-        while cursor.peek():
+    def _values(self) -> Iterator[object]:
+        events = events_of(self._text)
+        for first in events:
             if self._path is None:
-                yield
+                yield read_value(first, events)
                 continue
-            line, has_rows = cursor.line(), False
-            for path in _arrays(cursor):
+            has_rows = False
+            for path in _arrays(first, events):
                 has_rows |= path == self._path
-                for _ in cursor.elements():
+                for event in elements(events):
+                    value = read_value(event, events)
                     if path == self._path:
-                        yield
-                    else:
-                        cursor.value()
+                        yield value
             if not has_rows:
                 where = f" under {shown('.'.join(self._path))}" if self._path else ""
-                raise UserError(
-                    f"{self._text.name}, row {line}: this JSON value has no list of tickets{where}. "
-                    "It may be an API's error message. Remove it, or export the file again."
+                raise BadJson(
+                    f"has no list of tickets{where}. It may be an API's error message. "
+                    "Remove it, or export the file again."
                 )

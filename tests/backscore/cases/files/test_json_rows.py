@@ -45,6 +45,11 @@ def test_values_become_storable_text(export, cells_of):
     assert cells_of(export(lines(row))) == [["007", "ab \ufffd!\ufffd 😀", "true", '["é", 1]', ""]]
 
 
+def test_text_that_only_looks_like_an_escape_or_a_number_is_kept(export, cells_of):
+    body = 'C:\\ud83d and {"total": NaN, "order": 12345678901234567890}'
+    assert cells_of(export(lines({"id": 10**20, "body": body}))) == [[str(10**20), body]]
+
+
 def test_zendesk_custom_fields_are_columns(export, cells_of):
     path = export(lines({"id": 1, "custom_fields": [{"id": 360, "value": "refund"}]}))
     assert cells_of(path, "custom_fields.360") == [["refund"]]
@@ -61,12 +66,10 @@ def test_a_jira_document_is_read_as_its_words(export, records_of):
     assert (record.id, record.values) == ("SD-1", ["Hi\nHelp"])
 
 
-@pytest.mark.parametrize(
-    ("content", "numbers"), [('\n{"id":1}\r\n\r\n{"id":2}', [2, 4]), ('[{"id":1},{"id":2}]', [1, 2])]
-)
-def test_rows_are_numbered_by_line_or_else_by_place(export, content, numbers):
+@pytest.mark.parametrize("content", ['\n{"id":1}\r\n\r\n{"id":2}', '[{"id":1},{"id":2}]'])
+def test_rows_are_numbered_by_their_place(export, content):
     with open_table(export(content)) as table:
-        assert [number for number, _ in table.rows(["id"])] == numbers
+        assert [number for number, _ in table.rows(["id"])] == [1, 2]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
@@ -80,18 +83,19 @@ def test_block_borders_change_nothing(export, cells_of, monkeypatch, rows, block
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('[{"id": 1},\n{"id": 2}', "row 2: .* cut off"),
+        ('[{"id": 1},\n{"id": 2}', "row 3: .* cut off"),
         ('{"id": 1}\n{"id": 2, "body": "cu', "row 2: .* cut off"),
-        ('// note\n[{"id": 1}]', "row 1: .* not valid JSON"),
+        ('// note\n[{"id": 1}]', "is not valid JSON"),
         ('[{"id": 1},\n7]', "row 2: '7' is not an object"),
         (lines({"tickets": [FIRST]}, {"error": "rate limit"}), "row 2: .* no list of tickets under 'tickets'"),
         (lines({"open": [FIRST], "closed": [SECOND]}), "several lists: 'open', 'closed'"),
+        ('[{"id": 1, "sizes": [' + "9" * 5000 + "]}]", "row 1: .* integer overflow"),
         ("[]", "holds no tickets"),
         ("[" * 500_000, "nested too deeply"),
         (lines({"id": 1, "body": "x" * (MAX_CELL_CHARS + 1)}), "row 1, column 'body'.* over the limit"),
         ('[{"id": 1, "body": "' + "x" * 40_000_000, "row 1: .* over the limit"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_broken_json_is_refused_with_its_place(export, cells_of, content, message):
     with pytest.raises(UserError, match=message):
