@@ -52,8 +52,8 @@ class Export:
         used |= {f"{question} label": column for question, column in self.labels.items()}
         used["label time"] = self.layout.label_time
         told = "Columns: " + ", ".join(f"{role} from {column!r}" for role, column in used.items() if column) + "."
-        if (encoding := self.table.encoding) and not encoding.lower().startswith("utf"):
-            told += f" The text is read as {encoding}; --encoding names another."
+        if (text := self.table.text) and text.accented_word:
+            told += f" The text is read as {text.encoding}, as in {text.accented_word!r}; --encoding names another."
         return told
 
 

@@ -3,9 +3,9 @@
 import contextlib
 from collections.abc import Mapping
 
-from backscore.cases.files.text import CODE_PAGES
 from backscore.core.database import Sql
 
+_CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949, 950)), "gb18030", "koi8-r", "mac-roman")
 _EDITED = "staged join backscore.ticket t using (case_id) where t.revision <> t.first_revision"
 
 
@@ -23,7 +23,7 @@ def count_labelled_edits(sql: Sql) -> int:
 
 
 def _misread(sql: Sql, encoding: str | None) -> list[int]:
-    encodings = {"utf-8", *CODE_PAGES, encoding or "utf-8"}
+    encodings = {"utf-8", *_CODE_PAGES, encoding or "utf-8"}
     pairs = sql.stream(
         f"""
         select * from (

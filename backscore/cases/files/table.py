@@ -32,9 +32,9 @@ _OTHER_FORMATS = {
 
 
 class Table:
-    def __init__(self, name: str, grid: Grid, encoding: str | None = None) -> None:
+    def __init__(self, name: str, grid: Grid, text: TextFile | None = None) -> None:
         self.name = name
-        self.encoding = encoding  # a workbook has none
+        self.text = text  # a workbook has no encoding to tell of
         self._grid = grid
         self._positions: dict[str, list[int]] = {}
         for position, column in enumerate(grid.header):
@@ -105,4 +105,4 @@ def open_table(path: Path, expected: Collection[str] = (), encoding: str | None 
         else:
             text = TextFile(plain, name, encoding)
             grid = JsonGrid(text, known) if _is_json(path, text) else DelimitedGrid(text, known)
-            yield Table(name, grid, text.encoding)
+            yield Table(name, grid, text)

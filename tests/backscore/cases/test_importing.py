@@ -44,10 +44,11 @@ def test_importing_twice_changes_nothing_and_the_last_row_of_an_id_counts(site):
 
 def test_a_code_page_is_named_and_can_be_overruled(site):
     (site.folder / "old.csv").write_bytes("id,body\n1,Please call Mr Wałęsa about the order\n".encode("iso-8859-13"))
-    assert "read as cp1252; --encoding names another" in site.cli("import", "old.csv", "--dry-run").out
+    assert "as in 'Wa" in site.cli("import", "old.csv", "--dry-run").out
     assert "no encoding 'baltic'" in site.refused("import", "old.csv", "--encoding", "baltic")
     assert "does not begin as utf-16" in site.refused("import", "old.csv", "--encoding", "utf-16")
-    site.cli("import", "old.csv", "--encoding", "iso-8859-13")
+    said = site.cli("import", "old.csv", "--encoding", "iso-8859-13").out
+    assert "read as iso-8859-13, as in 'Wałęsa'; --encoding names another" in said
     assert "Wałęsa" in site.value("select fields ->> 'body' from backscore.revision")
 
 

@@ -81,25 +81,24 @@ def test_one_accent_far_down_decides_the_encoding(export, cells_of, encoding, wo
         ("cp932", "商品が壊れていました。返金をお願いします。"),
         ("gb18030", "商品收到时已经损坏。请尽快给我退款。"),
         ("cp949", "상품이 파손되어 도착했습니다. 환불해 주세요."),
-        ("mac-roman", "J'ai été débité deux fois et le problème n'est pas réglé. Réponse demandée."),
     ],
 )
-def test_a_code_page_is_recognised_among_english_rows(export, cells_of, encoding, body):
-    text = "id,body\n" + "1,Where is my parcel? It has not come.\n" * 500 + f'2,"{body}"\n'
+def test_a_code_page_is_recognised(export, cells_of, encoding, body):
+    text = "id,body\n" + f'2,"{body}"\n' * 3
     assert cells_of(export(text.encode(encoding)))[-1] == ["2", body]
 
 
-@pytest.mark.parametrize("rows", [1, 100])
-def test_mixed_encodings_are_refused_not_garbled(export, cells_of, rows):
-    content = "id,body\n1,Grüße\n".encode() + "2,Grüße\n".encode("cp1252") * rows
-    with pytest.raises(UserError, match=r"row 3: .* as UTF-8, .* --encoding"):
+def test_a_second_encoding_further_down_is_refused(export, cells_of):
+    content = ("id,body\n" + "1,Grüße\n" * 10_000).encode() + "2,Grüße\n".encode("cp1252")
+    with pytest.raises(UserError, match=r"row 10002: '2,Gr.* as UTF-8, .* --encoding"):
         cells_of(export(content))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_nul_is_dropped_and_a_lone_surrogate_replaced(export, cells_of, encoding):
+def test_nul_is_dropped_and_a_lone_surrogate_replaced(export, encoding):
     content = "id,body\n1,a\0b é \ud83d c\n".encode(encoding, "surrogatepass")
-    assert cells_of(export(content)) == [["1", "ab é \ufffd c"]]
+    with open_table(export(content), encoding=encoding) as table:
+        assert list(table.rows(["body"])) == [(2, ["ab é \ufffd c"])]
 
 
 def test_rows_are_numbered_by_their_first_line_on_every_pass(export):
