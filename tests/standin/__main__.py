@@ -21,6 +21,7 @@ def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.standin", description=__doc__)
     parser.add_argument("--port", type=int, required=True, help="0 takes any free port")
     parser.add_argument("--row-ms", type=float, default=0, metavar="MS", help="the time that one question takes")
+    parser.add_argument("--tokens-per-second", type=float, default=0, metavar="N", help="390 is about Ardana's pace")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="recorded scores, as JSON Lines")
     parser.add_argument("--classifier", action="store_true", help="answer questions about refunds by naive Bayes")
     parser.add_argument("--api-key", metavar="KEY", help="the key that callers must send")
@@ -41,7 +42,7 @@ def load_scorer(replay: Path | None, classifier: bool) -> Scorer:
 
 
 async def serve(arguments: argparse.Namespace) -> None:
-    behaviour = Behaviour(row_ms=arguments.row_ms).changed(arguments.behaviour)
+    behaviour = Behaviour(arguments.row_ms, arguments.tokens_per_second).changed(arguments.behaviour)
     scorer = load_scorer(arguments.replay, arguments.classifier)
     server = StandInServer(scorer, behaviour, arguments.api_key, arguments.model)
     try:

@@ -8,14 +8,24 @@ from backscore.core.errors import UserError
 from backscore.demo.protocol import PROFILE
 
 STATUS_FAULTS = ("400", "401", "403", "404", "413", "422", "500", "503")
-FAULTS = (*STATUS_FAULTS, "html", "cut", "drop", "nan", "boolean", "range", "wrong_type", "hang")
+FAULTS = (*STATUS_FAULTS, "html", "cut", "drop", "nan", "boolean", "range", "wrong_type", "hang", "huge", "redirect")
+# What the model card gives for 8 CPU threads.
+ARDANA_TOKENS_PER_SECOND = 390
 
 
 @dataclass(frozen=True)
 class Behaviour:
     row_ms: float = 0
+    # Each row also takes as long as its tokens need at this pace. Zero is no time at all.
+    tokens_per_second: float = 0
     # The next answer takes this much longer, as when the model has to be loaded.
     load_seconds: float = 0
+    # What a change of model takes. One model is loaded at a time.
+    swap_seconds: float = 0
+    # Without its library, Ardana knows only the canonical names of pulled models.
+    offline: bool = False
+    # Describes a model as REPO:QUANT, as Ardana once did, rather than as REPO:FILE.gguf.
+    lists_quants: bool = False
     # Any other value gives other scores behind the same name and profile.
     weights: str = ""
     # Each score moves at random by up to this much.
@@ -30,7 +40,7 @@ class Behaviour:
     poison: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("row_ms", "load_seconds", "jitter", "temperature"):
+        for name in ("row_ms", "tokens_per_second", "load_seconds", "swap_seconds", "jitter", "temperature"):
             value = getattr(self, name)
             if type(value) not in (int, float) or not value >= 0 or (name == "temperature" and value == 0):
                 raise UserError(f"The stand-in's {name} cannot be {value!r}. Give a positive number.")

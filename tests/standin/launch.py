@@ -31,8 +31,9 @@ class StandIn:
         classifier: bool = False,
         api_key: str | None = None,
         model: str | None = None,
+        **behaviour: Any,
     ) -> None:
-        self._behaviour = Behaviour(row_ms=row_ms)
+        self._behaviour = Behaviour(row_ms=row_ms).changed(behaviour)
         self._api_key = api_key
         options = {"replay": replay and Path(replay).absolute(), "api-key": api_key, "model": model}
         self._options = [f"--{name}={value}" for name, value in options.items() if value]

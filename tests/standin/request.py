@@ -36,9 +36,17 @@ class Refusal(Exception):
 class Question(NamedTuple):
     id: str
     instructions: str
-    # Empty for a noul question.
+    # A choice's options or the positions of a score's levels; empty for a noul question.
     options: list[str]
     spec: dict[str, Any]
+
+    @property
+    def rows(self) -> int:
+        return len(self.options) if self.spec["type"] == "score" else 1
+
+    def row_tokens(self, state: str) -> int:
+        criteria = len(str(self.spec.get("criteria") or "")) // self.rows
+        return (len(state) + len(self.instructions) + criteria) // CHARACTERS_PER_TOKEN + 1
 
 
 class ScoringRequest(NamedTuple):
@@ -46,9 +54,13 @@ class ScoringRequest(NamedTuple):
     state: str
     questions: list[Question]
 
+    @property
+    def rows(self) -> int:
+        return sum(asked.rows for asked in self.questions)
+
     def count_tokens(self) -> int:
         """Refuses a request that is over a limit."""
-        rows = [(len(self.state) + len(asked.instructions)) // CHARACTERS_PER_TOKEN + 1 for asked in self.questions]
+        rows = [asked.row_tokens(self.state) for asked in self.questions for _ in range(asked.rows)]
         if len(rows) > MAX_ROWS:
             raise Refusal(413, f"{len(rows)} rows are over the limit of {MAX_ROWS}")
         if max(rows) > MAX_ROW_TOKENS:
@@ -62,7 +74,7 @@ def read_request(body: bytes) -> ScoringRequest:
     try:
         content = orjson.loads(body)
     except orjson.JSONDecodeError:
-        raise Refusal(400, "the body could not be read as JSON") from None
+        raise Refusal(422, "the body is not valid JSON") from None
     if not isinstance(content, dict):
         raise Refusal(422, "the body must be an object")
     model, state, questions = content.get("model"), content.get("state"), content.get("questions")

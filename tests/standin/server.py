@@ -11,18 +11,13 @@ from backscore.demo.protocol import HEALTH, written_answer
 from tests.standin.behaviour import STATUS_FAULTS, Behaviour
 from tests.standin.connection import HTML, JSON, Connection
 from tests.standin.decoder import Decoder
+from tests.standin.library import Library, own_weights
 from tests.standin.request import Question, Refusal, ScoringRequest, read_request
 from tests.standin.scores import Scorer
 from tests.standin.stats import Stats
 
-# Each name that a request may use, with the canonical one that is listed. The first is the default model.
-DEFAULT_NAMES = {
-    "stand-in": "stand-in",
-    "decider": "decider:2b",
-    "decider:2b": "decider:2b",
-    "decider:2b-q4_k_m": "decider:2b",
-}
 MAX_QUEUED_ROWS = 4096
+HUGE_BYTES = 64 * 2**20
 PLAYGROUND = b"<!doctype html><title>Stand-in</title><p>A stand-in for Ardana. Its scores are synthetic.</p>"
 BAD_SCORES = {"nan": orjson.Fragment(b"NaN"), "boolean": True, "range": 1.5}
 
@@ -32,9 +27,7 @@ class StandInServer:
         self._scorer = scorer
         self._behaviour = behaviour
         self._authorization = f"Bearer {api_key}".encode() if api_key else None
-        self._names = {model: model} if model else DEFAULT_NAMES
-        self._default_model = next(iter(self._names))
-        self._loaded_model: str | None = None
+        self._library = Library(model)
         self._decoder = Decoder()
         self._stats = Stats()
         self._asked: Counter[str] = Counter()
@@ -54,7 +47,7 @@ class StandInServer:
                 connection.send_json(200, self._health())
             case b"GET", b"/v1/models":
                 self._check_key(connection)
-                connection.send_json(200, {"models": self._listing()})
+                connection.send_json(200, {"models": self._library.listing(self._behaviour)})
             case _, path if path == b"/v1" or path.startswith(b"/v1/"):
                 self._check_key(connection)
                 connection.send_json(404, {"detail": "Not Found"})
@@ -71,21 +64,10 @@ class StandInServer:
             raise Refusal(401, "the API key is wrong")
 
     def _health(self) -> dict[str, object]:
-        loaded = [self._loaded_model] if self._loaded_model else []
+        loaded = [self._library.loaded] if self._library.loaded else []
         temperatures = dict.fromkeys(("choice", "score", "noul"), self._behaviour.temperature)
-        extras = self._extras(x_loaded=loaded, x_temperature_by_type=dict.fromkeys(loaded, temperatures))
+        extras = self._extras(x_loaded=loaded, x_temperature_by_type=dict.fromkeys(self._library.pulled, temperatures))
         return HEALTH | extras
-
-    def _listing(self) -> list[dict[str, object]]:
-        return [
-            {
-                "name": name,
-                "description": "stand-in: synthetic scores, no weights",
-                "release_date": "1970-01-01",
-                **self._extras(x_pulled=True, x_default=name == self._default_model),
-            }
-            for name in dict.fromkeys(self._names.values())
-        ]
 
     def _extras(self, **fields: object) -> dict[str, object]:
         return {} if self._behaviour.plain else fields
@@ -113,8 +95,8 @@ class StandInServer:
         self._count_in(connection)
         self._check_key(connection)
         request = read_request(connection.body)
+        model = self._library.resolve(request.model, self._behaviour)
         self._asked[request.state] += 1
-        model = self._canonical_name(request.model)
         tokens = request.count_tokens()
         fault, culprit = self._fault_for(request)
         if fault in STATUS_FAULTS:
@@ -123,9 +105,12 @@ class StandInServer:
             connection.send(200, HTML, PLAYGROUND)
         elif fault == "drop":
             connection.close()
+        elif fault == "redirect":
+            connection.send(308, b"location: https://ardana.example/v1/systemone\r\n", b"")
+        elif fault == "huge":
+            connection.send(200, JSON, b" " * HUGE_BYTES)
         elif fault != "hang":
-            self._enqueue(connection, request, tokens, fault)
-            self._loaded_model = model
+            self._enqueue(connection, request, model, tokens, fault)
 
     def _count_in(self, connection: Connection) -> None:
         self._stats.requests += 1
@@ -136,13 +121,6 @@ class StandInServer:
     def _count_out(self) -> None:
         self._stats.in_flight -= 1
 
-    def _canonical_name(self, name: str | None) -> str:
-        if not name or name.startswith("jev-"):
-            return self._default_model
-        if name not in self._names:
-            raise Refusal(404, f"unknown model {name!r}")
-        return self._names[name]
-
     def _fault_for(self, request: ScoringRequest) -> tuple[str | None, Question]:
         """The fault that strikes a request, and the question that a 422 would blame."""
         if not self._behaviour.fault:
@@ -152,32 +130,44 @@ class StandInServer:
                         return fault, question
         return self._behaviour.fault, request.questions[0]
 
-    def _enqueue(self, connection: Connection, request: ScoringRequest, tokens: int, fault: str | None) -> None:
-        rows = len(request.questions)
-        if self._decoder.queued_rows + rows > MAX_QUEUED_ROWS:
+    def _enqueue(
+        self, connection: Connection, request: ScoringRequest, model: str, tokens: int, fault: str | None
+    ) -> None:
+        if self._decoder.queued_rows + request.rows > MAX_QUEUED_ROWS:
             raise Refusal(503, f"over {MAX_QUEUED_ROWS} rows are queued")
-        seconds = self._behaviour.load_seconds + rows * self._behaviour.row_ms / 1000
-        if self._behaviour.load_seconds:
-            self._behaviour = replace(self._behaviour, load_seconds=0)
-        self._decoder.submit(rows, seconds, partial(self._deliver, connection, request, tokens, fault))
+        behaviour, swapped = self._behaviour, self._library.loaded not in (None, model)
+        seconds = behaviour.load_seconds + swapped * behaviour.swap_seconds + request.rows * behaviour.row_ms / 1000
+        if behaviour.tokens_per_second:
+            seconds += tokens / behaviour.tokens_per_second
+        if behaviour.load_seconds:
+            self._behaviour = replace(behaviour, load_seconds=0)
+        self._library.loaded = model
+        self._stats.tokens += tokens
+        self._stats.swaps += swapped
+        self._decoder.submit(request.rows, seconds, partial(self._deliver, connection, request, model, tokens, fault))
 
-    def _deliver(self, connection: Connection, request: ScoringRequest, tokens: int, fault: str | None) -> None:
+    def _deliver(
+        self, connection: Connection, request: ScoringRequest, model: str, tokens: int, fault: str | None
+    ) -> None:
+        behaviour = self._behaviour
+        if own_weights(model):
+            behaviour = replace(behaviour, weights=own_weights(model) + behaviour.weights)
         content = {
-            "model": self._behaviour.profile,
-            "answers": {question.id: self._answer(request.state, question, fault) for question in request.questions},
+            "model": behaviour.profile,
+            "answers": {each.id: self._answer(request.state, each, behaviour, fault) for each in request.questions},
             "usage": {"input_tokens": tokens, "output_tokens": 0},
         }
         connection.send(200, JSON, orjson.dumps(content), cut=fault == "cut")
 
-    def _answer(self, state: str, question: Question, fault: str | None) -> dict[str, object]:
+    def _answer(self, state: str, question: Question, behaviour: Behaviour, fault: str | None) -> dict[str, object]:
         if fault == "wrong_type":
             other = {"type": "noul"} if question.options else {"type": "choice", "criteria": ["yes", "no"]}
             return written_answer(other, [0.5, 0.5])
         bad_score = BAD_SCORES.get(fault or "")
         if not question.options:
-            score = self._scorer.noul(state, question.instructions, self._behaviour)
+            score = self._scorer.noul(state, question.instructions, behaviour)
             return written_answer(question.spec, [score, 1 - score]) | ({"noul": bad_score} if bad_score else {})
-        probabilities = self._scorer.choice(state, question.instructions, question.options, self._behaviour)
+        probabilities = self._scorer.choice(state, question.instructions, question.options, behaviour)
         answer = written_answer(question.spec, list(probabilities.values()))
         likeliest = max(probabilities, key=probabilities.__getitem__)
         if bad_score:

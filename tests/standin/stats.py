@@ -9,6 +9,10 @@ class Stats:
     requests: int = 0
     # Questions decoded, also for callers who had hung up.
     rows: int = 0
+    # The tokens of all rows that were queued.
+    tokens: int = 0
+    # How often one loaded model had to make way for another.
+    swaps: int = 0
     # Unanswered scoring requests whose caller is still connected. Only a decoder that takes time lets them pile up.
     max_in_flight: int = 0
     in_flight: int = 0

@@ -49,9 +49,18 @@ def test_only_callers_who_are_still_connected_are_in_flight(send):
         while server.stats().in_flight == 2:
             time.sleep(0.001)
         send(server)
-        assert server.stats() == Stats(requests=3, rows=0, max_in_flight=2, in_flight=2)
+        assert server.stats() == Stats(requests=3, rows=0, tokens=9, max_in_flight=2, in_flight=2)
         server.reset_stats()
         assert (server.stats(), server.asked()) == (Stats(max_in_flight=2, in_flight=2), {})
+
+
+def test_at_a_pace_a_score_question_takes_its_tokens_time_for_each_level(stand_in, ask):
+    stand_in.configure(tokens_per_second=3900)
+    response = ask(stand_in, "word " * 80, {"q": {"type": "score", "criteria": ["low", "middle", "high"]}})
+    tokens = response.json()["usage"]["input_tokens"]
+    assert 300 < tokens < 320
+    assert (stand_in.stats().rows, stand_in.stats().tokens) == (3, tokens)
+    assert response.elapsed.total_seconds() >= tokens / 3900
 
 
 def test_a_full_queue_answers_503(send, ask):

@@ -1,7 +1,7 @@
 """The stand-in speaks as Ardana does, and says that it is not Ardana."""
 
 import pytest
-from typesafe_sdk import Choice, Noul, TypeSafeAuthenticationError, TypeSafeClient
+from typesafe_sdk import Choice, Noul, Score, TypeSafeAuthenticationError, TypeSafeClient
 
 from tests.standin.launch import StandIn
 from tests.standin.scores import hashed_choice, hashed_score
@@ -14,11 +14,12 @@ def test_the_official_client_reads_answers_models_and_errors(monkeypatch):
     questions = {
         "refund": Noul(instructions="Refund?"),
         "team": Choice(instructions="Who?", criteria={"billing": "Payments", "technical": None, "sales": None}),
+        "urgency": Score(instructions="How soon?", criteria=["can wait", "this week", "today"]),
     }
     with StandIn(api_key="key") as server:
         with TypeSafeClient(api_key="key", base_url=server.url) as client:
             response = client.system_one(state="Paid twice", questions=questions)
-            assert [model.name for model in client.models.list().models] == ["stand-in", "decider:2b"]
+            assert [model.name for model in client.models.list().models][:2] == ["stand-in", "decider:2b"]
         with TypeSafeClient(api_key="no", base_url=server.url) as client, pytest.raises(TypeSafeAuthenticationError):
             client.system_one(state="Paid twice", questions=questions)
 
@@ -29,6 +30,8 @@ def test_the_official_client_reads_answers_models_and_errors(monkeypatch):
     assert team.probabilities == expected
     assert expected[team.choice] == max(expected.values())
     assert team.confidence == pytest.approx((3 * expected[team.choice] - 1) / 2, abs=1e-4)
+    levels = hashed_choice("Paid twice", "How soon?", ["0", "1", "2"])
+    assert response.answers["urgency"].score == pytest.approx(levels["1"] + 2 * levels["2"], abs=0.005)
 
 
 def test_a_key_guards_v1_but_not_health_and_a_model_name_replaces_the_usual_ones(http, ask):
@@ -42,7 +45,7 @@ def test_a_key_guards_v1_but_not_health_and_a_model_name_replaces_the_usual_ones
         assert server.stats().requests == 3
 
 
-@pytest.mark.parametrize("name", ["decider", "decider:2b", "decider:2b-q4_k_m"])
+@pytest.mark.parametrize("name", ["decider", "decider:latest", "decider:2b", "decider:2b-q4_k_m"])
 def test_health_shows_the_loaded_model_by_its_canonical_name(stand_in, http, ask, name):
     stand_in.configure(temperature=1.5)
     ask(stand_in, model=name)
@@ -50,8 +53,26 @@ def test_health_shows_the_loaded_model_by_its_canonical_name(stand_in, http, ask
         "status": "ok",
         "x_synthetic": True,
         "x_loaded": ["decider:2b"],
-        "x_temperature_by_type": {"decider:2b": {"choice": 1.5, "score": 1.5, "noul": 1.5}},
+        "x_temperature_by_type": {
+            pulled: {"choice": 1.5, "score": 1.5, "noul": 1.5} for pulled in ("stand-in", "decider:2b")
+        },
     }
+
+
+def test_the_library_is_listed_and_pulled_from_and_offline_only_pulled_canonical_names_work(http, ask, score):
+    def listed():
+        return {each["name"]: each for each in http.get(f"{server.url}/v1/models").json()["models"]}
+
+    with StandIn() as server:
+        assert listed()["decider:4b"]["x_pulled"] is False
+        assert score(server, model="decider:4b") != score(server, model="decider") == score(server)
+        assert (listed()["decider:4b"]["x_pulled"], server.stats().swaps) == (True, 2)
+        assert listed()["decider:2b"]["description"].endswith("GGUF:decider-2b-v11-Q4_K_M.gguf")
+        server.configure(offline=True, lists_quants=True)
+        assert list(listed()) == ["stand-in", "decider:2b", "decider:4b"]
+        assert listed()["decider:2b"]["description"].endswith("GGUF:Q4_K_M")
+        names = ["decider:2b", "decider", "decider:2b-q4_k_m", "decider:0.8b"]
+        assert [ask(server, model=name).status_code for name in names] == [200, 404, 404, 404]
 
 
 def test_plain_drops_every_extra_field_but_the_synthetic_mark(stand_in, http, ask):
@@ -76,6 +97,7 @@ def test_unknown_paths_are_404_under_v1_and_html_elsewhere(stand_in, http):
     [
         "text",
         {"type": "essay"},
+        {"type": "score", "criteria": ["only"]},
         {"type": "noul", "criteria": {"maybe": "Perhaps"}},
         {"type": "choice", "criteria": ["only"]},
         {"type": "choice", "criteria": ["same", "same"]},
@@ -91,7 +113,7 @@ def test_a_bad_question_is_named_in_a_422(stand_in, ask, question):
 
 def test_unreadable_and_oversized_requests_are_refused_undecoded(stand_in, http, ask):
     url = f"{stand_in.url}/v1/systemone"
-    assert http.post(url, content=b'{"state": ').status_code == 400
+    assert http.post(url, content=b'{"state": ').status_code == 422
     assert http.post(url, json=[]).status_code == 422
     assert ask(stand_in, state=None).status_code == 422
     assert ask(stand_in, questions={}).status_code == 422
