@@ -5,12 +5,14 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from backscore.core.errors import UserError
 from backscore.runtime.servers import ports, unprivileged
 from backscore.runtime.servers.programs import postgres_bin
-from backscore.runtime.servers.server import PrivateServer, server_environment
+from backscore.runtime.servers.server import Command, PrivateServer, server_environment
 
 __all__ = ["PrivatePostgres", "postgres_bin"]
 
@@ -32,6 +34,8 @@ timezone = UTC
 FIXED_SETTINGS = {
     "listen_addresses": ports.LOOPBACK,
     "unix_socket_directories": "",
+    # Two for each request in flight, so that two servers can have the highest `concurrency`.
+    "max_connections": "300",
     # Even an error's first line can quote a value. For this setting LOG ranks above ERROR, so errors stay out.
     "log_min_messages": "log",
     "log_min_error_statement": "panic",
@@ -64,20 +68,21 @@ class PrivatePostgres(PrivateServer):
     def _url(self) -> str:
         return f"postgresql://{ROLE}:{self._password()}@{ports.LOOPBACK}:{self._port()}/postgres"
 
-    def _prepare(self) -> list[str]:
-        programs = postgres_bin(int((self._data / "PG_VERSION").read_text()) if self.exists() else None)
+    @contextmanager
+    def _prepared(self) -> Iterator[Command]:
         as_server = unprivileged.command_prefix()
-        postgres = [*as_server, str(programs / "postgres")]
+        programs = postgres_bin(int((self._data / "PG_VERSION").read_text()) if self.exists() else None)
         if not self.exists():
             self._create_cluster([*as_server, str(programs / "initdb")])
-        # A copy or a restored backup has often lost its owner and mode.
-        unprivileged.hand_over(self._data)
-        self._data.chmod(0o700)
-        if not self._password_file.exists():
-            self._replace_lost_password(postgres)
         self._drop_old_logs()
-        settings = [f"--{name}={value}" for name, value in FIXED_SETTINGS.items()]
-        return [*postgres, "-D", str(self._data), "-p", str(self._port()), *settings]
+        # A copy or a restored backup has often lost its mode.
+        self._data.chmod(0o700)
+        with unprivileged.lent(self._data) as data:
+            postgres = [*as_server, str(programs / "postgres")]
+            if not self._password_file.exists():
+                self._replace_lost_password(postgres, data)
+            settings = [f"--{name}={value}" for name, value in FIXED_SETTINGS.items()]
+            yield Command([*postgres, "-D", data.path, "-p", str(self._port()), *settings], data.descriptors)
 
     def _create_cluster(self, initdb: list[str]) -> None:
         self._ensure_password()
@@ -86,25 +91,36 @@ class PrivatePostgres(PrivateServer):
             shutil.rmtree(abandoned, ignore_errors=True)
         draft = self.home / f"draft-{secrets.token_hex(4)}"
         draft.mkdir(mode=0o700)
-        unprivileged.hand_over(draft)
+        shutil.copy(self._password_file, draft / "password")
         options = ["--encoding=UTF8", "--locale=C", "--auth=scram-sha-256", f"--username={ROLE}"]
-        self._set_up([*initdb, *options, f"--pwfile={self._password_file}", str(draft)])
-        with (draft / "postgresql.conf").open("a") as configuration:
+        with unprivileged.lent(draft) as lent:
+            paths = [f"--pwfile={lent.path}/password", f"{lent.path}/data"]
+            self._set_up(Command([*initdb, *options, *paths], lent.descriptors))
+        with (draft / "data" / "postgresql.conf").open("a") as configuration:
             configuration.write(TUNING)
-        draft.rename(self._data)
+        (draft / "data").rename(self._data)
+        shutil.rmtree(draft)
 
-    def _replace_lost_password(self, postgres: list[str]) -> None:
+    def _replace_lost_password(self, postgres: list[str], data: unprivileged.LentFolder) -> None:
         self._ensure_password()
-        single_user = ["--single", "-D", str(self._data), "--exit_on_error=on", "--log_min_error_statement=panic"]
+        single_user = ["--single", "-D", data.path, "--exit_on_error=on", "--log_min_error_statement=panic"]
+        command = Command([*postgres, *single_user, "postgres"], data.descriptors)
         try:
-            self._set_up([*postgres, *single_user, "postgres"], f"ALTER ROLE {ROLE} PASSWORD '{self._password()}'\n")
+            self._set_up(command, f"ALTER ROLE {ROLE} PASSWORD '{self._password()}'\n")
         except BaseException:
             self._password_file.unlink()
             raise
 
-    def _set_up(self, command: list[str], script: str = "") -> None:
+    def _set_up(self, command: Command, script: str = "") -> None:
         result = subprocess.run(
-            command, input=script, cwd=self.home, env=server_environment(), capture_output=True, text=True, check=False
+            command.arguments,
+            pass_fds=command.inherits,
+            input=script,
+            cwd=self.home,
+            env=server_environment(),
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if result.returncode:
             raise UserError(

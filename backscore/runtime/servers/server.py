@@ -13,7 +13,8 @@ import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,6 +32,12 @@ DETACH = '"$@" & echo $! > pid'
 def server_environment() -> dict[str, str]:
     """The user's PG* variables and secrets are none of a server's business."""
     return {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: list[str]
+    inherits: tuple[int, ...] = ()  # file descriptors
 
 
 class PrivateServer(ABC):
@@ -85,8 +92,8 @@ class PrivateServer(ABC):
     def _url(self) -> str: ...
 
     @abstractmethod
-    def _prepare(self) -> list[str]:
-        """Set up what the server needs on disk, and return its command, to be run in `home`."""
+    def _prepared(self) -> AbstractContextManager[Command]:
+        """Set up what the server needs on disk, and yield its command, to be run in `home`."""
 
     @abstractmethod
     def _is_ready(self) -> bool: ...
@@ -153,7 +160,8 @@ class PrivateServer(ABC):
         for _ in range(LAUNCH_ATTEMPTS):
             self._clear_remains()
             self._choose_port()
-            self._launch(self._prepare())
+            with self._prepared() as command:
+                self._launch(command)
             if self._comes_up():
                 return True
             # Another try helps only if someone took the port between our look and the server's bind.
@@ -173,16 +181,16 @@ class PrivateServer(ABC):
         if last_owner != owner or not ports.is_free(int(port)):
             write_private(self._address_file, f"{ports.pick_free()}\n{owner}")
 
-    def _launch(self, command: list[str]) -> None:
+    def _launch(self, command: Command) -> None:
         with locked(self._alive_lock) as alive, self._output.open("wb") as output:
             subprocess.run(
-                ["/bin/sh", "-c", DETACH, "sh", *command],
+                ["/bin/sh", "-c", DETACH, "sh", *command.arguments],
                 cwd=self.home,
                 env=server_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                pass_fds=[alive],
+                pass_fds=[alive, *command.inherits],
                 start_new_session=True,
                 check=False,
             )

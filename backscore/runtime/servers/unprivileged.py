@@ -1,66 +1,91 @@
 """Running Postgres, which refuses root, on root's behalf.
 
-An ordinary account cannot reach a project or a cache under /root, and those folders are not ours to open up. So the
-server runs as `nobody` and keeps one capability, which lets it pass through them.
+It runs as `nobody`, with none of root's powers: whoever knows its password can read any file that it can. That account
+cannot pass through the folders above its data, so it inherits the data's folder already open.
 """
 
+import grp
 import os
 import pwd
 import shutil
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from backscore.core.errors import UserError
 
-# Reading is enough, but Docker's default set holds only the second, wider one.
-CAPABILITIES = ("dac_read_search", "dac_override")
+# Postgres wants a working directory that it can find by its name.
+FROM_THE_TOP = ("/bin/sh", "-c", 'cd / && exec "$@"', "sh")
+
+
+@dataclass(frozen=True)
+class LentFolder:
+    """A folder as the server's account sees it. `path` works only in a child that inherits `descriptors`."""
+
+    path: str
+    descriptors: tuple[int, ...] = ()
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
 
 
 def command_prefix() -> list[str]:
     """What to put before a command so that it does not run as root."""
-    if os.geteuid() != 0:
+    if not is_root():
         return []
     if setpriv := shutil.which("setpriv"):
-        uid, gid = _nobody()
-        for capability in CAPABILITIES:
-            prefix = [
-                setpriv,
-                f"--reuid={uid}",
-                f"--regid={gid}",
-                "--clear-groups",
-                "--no-new-privs",
-                f"--inh-caps=-all,+{capability}",
-                f"--ambient-caps=+{capability}",
-                # Without it access(2), by which Postgres finds its own programs, ignores the capability.
-                "--securebits=+no_setuid_fixup",
-            ]
-            # setpriv can report success without having raised the capability, so look at what a child got.
-            held = subprocess.run([*prefix, setpriv, "--dump"], capture_output=True, text=True, check=False).stdout
-            if f"Ambient capabilities: {capability}" in held:
-                return prefix
-    raise UserError(
-        "Postgres refuses to run as root, and util-linux's setpriv is missing or may not switch users here. "
-        "Run Backscore as an ordinary user, or set BACKSCORE_DATABASE_URL."
-    )
+        account = [f"--reuid={_nobody().pw_uid}", f"--regid={_unused_group()}", "--clear-groups"]
+        prefix = [*FROM_THE_TOP, setpriv, *account, "--no-new-privs", "--inh-caps=-all"]
+        if _succeeds([*prefix, "/bin/sh", "-c", ":"]):
+            return prefix
+    raise _refusal("util-linux's setpriv is missing or may not switch users here")
 
 
-def hand_over(folder: Path) -> None:
-    """Give a folder to the account that `command_prefix` switches to."""
-    if os.geteuid() != 0:
+def can_reach(path: Path) -> bool:
+    """Whether the server's account may run this program or enter this folder."""
+    return not is_root() or _succeeds([*command_prefix(), "/bin/sh", "-c", 'test -x "$0"', str(path)])
+
+
+@contextmanager
+def lent(folder: Path) -> Iterator[LentFolder]:
+    """Gives a folder to the server's account."""
+    if not is_root():
+        yield LentFolder(str(folder))
         return
-    uid, gid = _nobody()
-    if folder.stat().st_uid != uid:
+    nobody = _nobody()
+    if folder.stat().st_uid != nobody.pw_uid:
         # The folder itself comes last, so that an interrupted hand-over is taken up again.
         for path in [*folder.rglob("*"), folder]:
-            os.chown(path, uid, gid, follow_symlinks=False)
-
-
-def _nobody() -> tuple[int, int]:
+            os.chown(path, nobody.pw_uid, nobody.pw_gid, follow_symlinks=False)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        account = pwd.getpwnam("nobody")
+        yield LentFolder(f"/proc/self/fd/{descriptor}", (descriptor,))
+    finally:
+        os.close(descriptor)
+
+
+def _nobody() -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam("nobody")
     except KeyError:
-        raise UserError(
-            "Postgres refuses to run as root, and there is no account `nobody` to run it as. "
-            "Run Backscore as an ordinary user, or set BACKSCORE_DATABASE_URL."
-        ) from None
-    return account.pw_uid, account.pw_gid
+        raise _refusal("there is no account `nobody` to run it as") from None
+
+
+def _unused_group() -> int:
+    """A process with the same user and group could open the server's folders through /proc, and many run as nobody."""
+    taken = {group.gr_gid for group in grp.getgrall()}
+    return next(number for number in range(65533, 0, -1) if number not in taken)
+
+
+def _succeeds(command: list[str]) -> bool:
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def _refusal(cause: str) -> UserError:
+    return UserError(
+        f"Postgres refuses to run as root, and {cause}. "
+        "Run Backscore as an ordinary user, or set BACKSCORE_DATABASE_URL."
+    )

@@ -65,6 +65,22 @@ def test_it_is_durable_and_its_logs_hold_no_ticket_text(private, tmp_path, monke
 
 
 @as_root
+def test_under_root_it_cannot_read_roots_files_and_others_of_its_account_cannot_read_its_own(private, tmp_path):
+    (tmp_path / "secret").write_text("root's")
+    (tmp_path / "secret").chmod(0o600)
+    server, nobody = private(PrivatePostgres), pwd.getpwnam("nobody")
+    with psycopg.connect(server.start(), autocommit=True) as connection:
+        assert connection.execute("show max_connections").fetchone() == ("300",)
+        for path in (tmp_path / "secret", "../password"):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                connection.execute("select pg_read_file(%s)", [str(path)])
+        through_proc = ["cat", f"/proc/{connection.info.backend_pid}/cwd/PG_VERSION"]
+        assert subprocess.run(through_proc, capture_output=True).returncode == 0
+        other = subprocess.run(through_proc, capture_output=True, user=nobody.pw_uid, group=nobody.pw_gid)
+        assert other.returncode == 1
+
+
+@as_root
 def test_an_ordinary_user_can_run_it_and_root_keeps_out_of_their_folder():
     programs, user = postgres_bin(), pwd.getpwnam("nobody")
     if not all(folder.stat().st_mode & 0o001 for folder in programs.parents):

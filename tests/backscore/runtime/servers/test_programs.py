@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -11,11 +13,20 @@ from backscore.runtime.servers.programs import FETCH_VARIABLE, FETCHED_POSTGRES,
 
 
 @pytest.fixture
+def tmp_path():
+    """One that the account of root's Postgres can enter."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
 def install(tmp_path, monkeypatch):
     """Puts a program that only prints its version first on the PATH."""
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr("backscore.runtime.servers.programs.SHARED_CACHE", tmp_path / "cache" / "shared")
     monkeypatch.delenv(FETCH_VARIABLE, raising=False)
 
     def write(name, banner):
@@ -45,6 +56,15 @@ def test_the_machines_postgres_is_used_only_if_its_version_suits(install, tmp_pa
     assert postgres_bin() == fetched
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_passes_over_a_postgres_and_a_cache_that_only_root_can_reach(install, tmp_path, monkeypatch):
+    shared = already_fetched(tmp_path / "shared", "postgresql-99")
+    monkeypatch.setattr("backscore.runtime.servers.programs.SHARED_CACHE", shared.parents[1])
+    install("initdb", ""), install("postgres", "postgres (PostgreSQL) 99.1"), already_fetched(tmp_path, "postgresql-99")
+    tmp_path.chmod(0o700)
+    assert postgres_bin(99) == shared
+
+
 def test_the_machines_redis_is_used_unless_it_is_too_old(install):
     own = install("redis-server", "Redis server v=7.0.15 sha=00000000:0")
     assert redis_server() == own
@@ -62,6 +82,8 @@ def test_a_cache_that_cannot_be_written_is_refused_with_the_way_out(install, tmp
 @pytest.mark.skipif(os.environ.get(FETCH_VARIABLE) != "1", reason=f"downloads 40 MB; set {FETCH_VARIABLE}=1")
 def test_postgres_is_fetched_once_and_with_notice(private, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a cache"))
+    (tmp_path / "a cache").mkdir()
+    (tmp_path / "a cache").chmod(0o755)
     server = private(PrivatePostgres)
     with psycopg.connect(server.start()) as connection:
         assert connection.info.server_version // 10_000 == FETCHED_POSTGRES
