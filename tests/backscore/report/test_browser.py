@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -33,7 +32,8 @@ def test_it_fits_a_phone_and_sets_raw_beside_mapped_on_a_desk(site, tmp_path):
     frames = "".join(f'<iframe width="{width}" srcdoc="{report}"></iframe>' for width in (380, 1100))
     (tmp_path / "frames.html").write_text(f'<meta charset="utf-8">{MEASURE}{frames}', encoding="utf-8")
     command = [CHROMIUM, "--headless", *QUIET, f"--user-data-dir={tmp_path / 'profile'}"]
-    command += ["--no-sandbox"] * (os.geteuid() == 0)
+    # The sandbox aborts under root, and wherever user namespaces are restricted, as on Ubuntu. The page is our own.
+    command += ["--no-sandbox"]
     shown = subprocess.run(
         [*command, "--dump-dom", (tmp_path / "frames.html").as_uri()], capture_output=True, text=True, check=True
     )
