@@ -1,7 +1,7 @@
 """The timetable: a tick every second, which wakes the other tasks while there is work for them."""
 
 from worker.app import database, task, wake
-from worker.consumer import heartbeat
+from worker.consumer import heartbeat, stopping
 
 # A tick that could not be handled at once is dropped: the next one does the same.
 TIMETABLE = {"tick": {"task": "clock", "schedule": 1.0, "options": {"queue": "clock", "expires": 3}}}
@@ -11,7 +11,7 @@ TIMETABLE = {"tick": {"task": "clock", "schedule": 1.0, "options": {"queue": "cl
 def tick() -> None:
     heartbeat("clock")
     with database().connect() as sql:
-        due = sql.row("select * from backscore.tick()")
+        due = sql.row("processes.tick")
     wake("scoring", due.scoring)
     wake("refit", due.refit)
     wake("follow", due.follow)
@@ -29,4 +29,4 @@ def refit() -> None:
 def follow() -> None:
     from backscore.cases.following.passes import follow_source
 
-    follow_source(database())
+    follow_source(database(), stopping)

@@ -40,7 +40,7 @@ def stopping() -> bool:
 
 
 def heartbeat(role: Role) -> None:
-    database().value("select backscore.heartbeat(%(name)s, %(role)s)", name=PROCESS_NAME, role=role)
+    database().value("processes.heartbeat", name=PROCESS_NAME, role=role)
 
 
 def prepare(role: Role, style: LogFormat, installation_id: str) -> None:
@@ -66,7 +66,7 @@ def consume(role: Role, supervisor_pid: int) -> None:
         ).start()
     finally:
         with contextlib.suppress(*DATABASE_ERRORS), database().connect() as sql:
-            sql.run("delete from backscore.process where name = %(name)s", name=PROCESS_NAME)
+            sql.run("processes.leave", name=PROCESS_NAME)
 
 
 def _keep_alive(role: Role, supervisor_pid: int) -> None:

@@ -3,17 +3,16 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import datetime
 
 from backscore.ardana.answers import Answer
 from backscore.ardana.client import Ardana
-from backscore.ardana.faults import Cancelled, Fault, ModelChanged, QuestionFault, SetupFault
-from backscore.ardana.identity import Model, Observation, load_model, model_changed, observe
+from backscore.ardana.identity import Model, load_model
 from backscore.ardana.slots import Lease
 from backscore.core.contracts import Contract, load_contract
 from backscore.core.database import Database, Sql, as_json
 from backscore.core.settings import stored_settings
 from worker.batch import Batch, Blame, Claim
+from worker.checks import ServerChecks
 
 HOLD_SECONDS = 30.0
 BATCH_SECONDS = 0.8  # a new case waits for at most one batch, and a crash loses at most one
@@ -28,14 +27,14 @@ def score_on_a_slot(database: Database, stopping: Callable[[], bool]) -> bool:
     if lease is None:
         return False
     with lease, database.connect() as sql:
-        url = sql.value("select url from backscore.server where key = %(key)s", key=lease.server_key)
+        url = sql.value("slots.server_url", key=lease.server_key)
         with Ardana(url, cancelled=lambda: stopping() or lease.lost()) as ardana:
-            shift = _HeldSlot(sql, lease, ardana)
+            slot = _HeldSlot(sql, lease, ardana)
             try:
-                return shift.work(stopping)
+                return slot.work(stopping)
             finally:
-                if shift.answered:
-                    log.info("Stored %d answers from %s.", shift.answered, url)
+                if slot.answered:
+                    log.info("Stored %d answers from %s.", slot.answered, url)
 
 
 class _HeldSlot:
@@ -43,6 +42,7 @@ class _HeldSlot:
         self.sql = sql
         self.lease = lease
         self.ardana = ardana
+        self.checks = ServerChecks(sql, lease, ardana)
         self.timeout = stored_settings(sql).ardana.timeout.total_seconds()
         self.contracts: dict[int, Contract] = {}
         self.batch_size = 2
@@ -51,54 +51,25 @@ class _HeldSlot:
     def work(self, stopping: Callable[[], bool]) -> bool:
         end_at = time.monotonic() + HOLD_SECONDS
         while not stopping() and not self.lease.lost():
-            turn = self.sql.row("select * from backscore.next_step(%(lease)s)", lease=self.lease.token)
+            turn = self.sql.row("slots.next_step", lease=self.lease.token)
             if turn.step == "stop":
                 break
             model = load_model(self.sql, turn.model_key)
             if turn.step == "check":
-                return self.check_identity(model, turn.began_at, turn.last_answer)
+                return self.checks.check_identity(model, turn.began_at, turn.last_answer)
             if time.monotonic() > end_at:
                 return True
             if not self.score_batch(model):
                 break
         return False
 
-    def check_identity(self, model: Model, began_at: datetime, last_answer: int) -> bool:
-        try:
-            seen = observe(self.ardana, model.name)
-            pinned = model.observed or Observation.model_validate(
-                self.sql.value(
-                    "select backscore.pin_model(%(model)s, %(seen)s)", model=model.key, seen=seen.model_dump_json()
-                )
-            )
-            if differences := seen.differences(pinned):
-                raise model_changed(differences)
-        except Fault as fault:
-            self.report_server(fault, model)
-            return False
-        except Cancelled:
-            return False
-        if self.sql.value(
-            "select backscore.record_good_check(%(lease)s, %(began_at)s, %(last_answer)s, %(model)s)",
-            lease=self.lease.token,
-            began_at=began_at,
-            last_answer=last_answer,
-            model=model.key,
-        ):
-            log.info("Server %s is up, with the profile %s.", self.ardana.url, seen.profile)
-        return True
-
     def score_batch(self, model: Model) -> bool:
-        """Returns whether the shift can go on."""
+        """Returns whether the slot is still of use."""
         began = time.monotonic()
-        taken = self.sql.value(
-            "select backscore.claim_work(%(lease)s, %(size)s)", lease=self.lease.token, size=self.batch_size
-        )
+        taken = self.sql.value("scoring.claim", lease=self.lease.token, size=self.batch_size)
         claims = [
             Claim(digest, self.contract(key), text)
-            for digest, key, text in self.sql.rows(
-                "select * from backscore.claimed_texts(%(lease)s)", lease=self.lease.token
-            )
+            for digest, key, text in self.sql.rows("scoring.claimed_texts", lease=self.lease.token)
         ]
         if any(claim.contract.model_key != model.key for claim in claims):
             return False  # `apply` brought in another model just now
@@ -108,7 +79,7 @@ class _HeldSlot:
             if not batch.run(claims, 1.5 * BATCH_SECONDS):
                 return False
             if batch.trouble:
-                return self.report(*batch.trouble, model)
+                return self.checks.report(*batch.trouble, model)
             share_done = batch.asked / len(claims)
         # The pace is in queue rows, not requests, so that a run of repeated texts goes by in large steps.
         rows_per_second = taken * share_done / (time.monotonic() - began)
@@ -122,7 +93,7 @@ class _HeldSlot:
 
     def store(self, answers: dict[str, Answer], blames: list[Blame], in_flight: str | None) -> bool:
         stored: bool = self.sql.value(
-            "select backscore.store_outcomes(%(lease)s, %(answers)s, %(blames)s, %(in_flight)s)",
+            "scoring.store",
             lease=self.lease.token,
             answers=as_json(answers),
             blames=as_json(blames),
@@ -135,28 +106,3 @@ class _HeldSlot:
         else:
             log.warning("Lost the slot on %s. Its batch will be asked again.", self.ardana.url)
         return stored
-
-    def report(self, fault: Fault, contract: Contract, model: Model) -> bool:
-        """Returns whether the server is still of use."""
-        if not isinstance(fault, QuestionFault):
-            self.report_server(fault, model)
-            return False
-        if self.sql.value(
-            "select backscore.pause_question(%(lease)s, %(contract)s, %(why)s)",
-            lease=self.lease.token,
-            contract=contract.key,
-            why=str(fault),
-        ):
-            log.error("Question %s is paused: %s", contract.terms.question, fault)
-        return True
-
-    def report_server(self, fault: Fault, model: Model) -> None:
-        trouble = {ModelChanged: "changed", SetupFault: "set-up"}.get(type(fault), "down")
-        if self.sql.value(
-            "select backscore.record_trouble(%(lease)s, %(trouble)s, %(why)s, %(model)s)",
-            lease=self.lease.token,
-            trouble=trouble,
-            why=str(fault),
-            model=model.key,
-        ):
-            log.error("Server %s is %s: %s", self.ardana.url, "down" if trouble == "down" else "paused", fault)

@@ -9,4 +9,4 @@ from worker.scoring import score_on_a_slot
 def score() -> None:
     if score_on_a_slot(database(), stopping):
         # Waiting for the next tick would leave the server idle for up to a second.
-        wake("scoring", database().value("select count(*) from backscore.useful_slot"))
+        wake("scoring", database().value("processes.useful_slots"))

@@ -1,13 +1,12 @@
 """Reading Ardana's reply to one question."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import orjson
 
 from backscore.ardana.faults import UnclearFault
 from backscore.core.contracts import Terms
-from backscore.core.rounding import STEPS
+from backscore.core.questions import NoProbability
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +28,9 @@ def read_answer(body: bytes, terms: Terms, latency_ms: float) -> Answer:
         answer = reply["answers"][terms.question]
         if answer["type"] != terms.type:
             raise UnclearFault(f"The answer is not of the type {terms.type} that was asked.")
-        choice = probabilities = None
-        if terms.type == "choice":
-            choice = terms.options.index(answer["choice"]) + 1
-            probabilities = [_score(answer["probabilities"][option]) for option in terms.options]
-        score = probabilities[choice - 1] if probabilities and choice else _score(answer["noul"])
+        score, choice, probabilities = terms.kind.read(answer, terms.options)
+    except NoProbability:
+        raise UnclearFault("The answer's score is not a number from 0 to 1.") from None
     except (KeyError, TypeError, ValueError):
         raise UnclearFault("The reply lacks the answer to the question that was asked.") from None
     usage = reply.get("usage")
@@ -47,12 +44,6 @@ def read_answer(body: bytes, terms: Terms, latency_ms: float) -> Answer:
         tokens=tokens if type(tokens) is int and 0 <= tokens < 2**31 else None,
         latency_ms=latency_ms,
     )
-
-
-def _score(value: Any) -> int:
-    if type(value) not in (int, float) or not 0 <= value <= 1:
-        raise UnclearFault("The answer's score is not a number from 0 to 1.")
-    return round(float(value) * STEPS)
 
 
 def printable(text: str) -> str:

@@ -69,7 +69,7 @@ class Model(BaseModel):
 
 
 def load_model(sql: Sql, key: int) -> Model:
-    row = sql.row("select key, name, declared, observed from backscore.model where key = %(key)s", key=key)
+    row = sql.row("models.find", key=key)
     return Model.model_validate(row, from_attributes=True)
 
 

@@ -4,8 +4,11 @@ import contextlib
 import threading
 import time
 import uuid
+from collections.abc import Iterator
 from typing import Self
 
+from backscore.ardana.client import Ardana
+from backscore.ardana.faults import ServerFault
 from backscore.core.database import DATABASE_ERRORS, Database
 
 LEASE_SECONDS = 8.0
@@ -27,13 +30,13 @@ class Lease:
     @classmethod
     def take(cls, database: Database) -> Self | None:
         """Any free slot for which there is work."""
-        return cls._acquire(database, "select backscore.take_slot(%(token)s, %(seconds)s)")
+        return cls._acquire(database, "slots.take")
 
     @classmethod
     def borrow(cls, database: Database, server_key: int, patience: float) -> Self | None:
         """A slot of this server. A worker that holds one steps aside after its batch."""
         give_up = time.monotonic() + patience
-        statement = "select backscore.borrow_slot(%(token)s, %(seconds)s, %(server)s)"
+        statement = "slots.borrow"
         while not (lease := cls._acquire(database, statement, server=server_key)) and time.monotonic() < give_up:
             time.sleep(0.1)
         return lease
@@ -64,16 +67,20 @@ class Lease:
 
     def _expire_in(self, seconds: float) -> bool:
         with self._database.connect() as sql:
-            return (
-                sql.run(
-                    """
-                update backscore.slot
-                set expires_at = clock_timestamp() + %(seconds)s * interval '1 second',
-                    lease = case when %(seconds)s > 0 then lease end
-                where lease = %(token)s and expires_at > clock_timestamp()
-                """,
-                    token=self.token,
-                    seconds=seconds,
-                )
-                > 0
-            )
+            return sql.run("slots.renew", token=self.token, seconds=seconds) > 0
+
+
+@contextlib.contextmanager
+def borrowed(database: Database, url: str, patience: float) -> Iterator[Ardana]:
+    """A connection to a server that counts toward its concurrency limit, if workers know the server at all."""
+    with database.connect() as sql:
+        key = sql.is_set_up() and sql.value("slots.server_key", url=url)
+    if not key:
+        with Ardana(url, cancelled=lambda: False) as ardana:
+            yield ardana
+        return
+    lease = Lease.borrow(database, key, patience)
+    if lease is None:
+        raise ServerFault("Each of its slots is held by a long request. Try again in a moment.")
+    with lease, Ardana(url, cancelled=lease.lost) as ardana:
+        yield ardana

@@ -11,8 +11,8 @@ from backscore.cases.files.table import Table, open_table
 from backscore.cases.files.times import DateOrder
 from backscore.core.contracts import pick_question
 from backscore.core.errors import UserError
-from backscore.core.questions import spellings_of
 from backscore.core.settings import Settings
+from backscore.core.spellings import spellings_of
 
 # The text column of `labels sample`. It is named like no field, or importing the sheet would overwrite tickets with
 # what a spreadsheet made of them.

@@ -15,9 +15,9 @@ def export_scores(database: Database, question: str | None, target: Path | None)
         raise UserError(f"{target} is already there and holds something else. Name another file, or delete it first.")
     with database.transaction() as sql:
         name = question and present_contract(sql, question).terms.question
-        header = list(sql.connection.exec_driver_sql("select * from backscore.scores limit 0").keys())
-        sql.script("set local timezone = 'UTC'; set local cursor_tuple_fraction = 1")
-        rows = sql.stream("select * from backscore.scores where question = coalesce(%(name)s, question)", name=name)
+        header = sql.columns("exporting.header")
+        sql.script("exporting.session")
+        rows = sql.stream("exporting.scores", name=name)
         return write_rows(target, header, rows)
 
 

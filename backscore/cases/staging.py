@@ -9,6 +9,7 @@ from backscore.cases.columns import Export
 from backscore.cases.files.cells import refusal
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
+from backscore.core.queries import query
 
 _CHUNK_ROWS = 5000
 _CHUNK_BYTES = 16_000_000
@@ -32,21 +33,11 @@ class Spelling:
 
 
 def stage(sql: Sql, export: Export, on_progress: Callable[[float], None]) -> Staged:
-    sql.script(
-        """
-        create temporary table staged (
-            position integer, line integer, created_at timestamptz, labeled_at timestamptz, case_id text collate "C",
-            fields jsonb, attributes jsonb, labels jsonb
-        ) on commit drop;
-        alter table staged alter fields set storage external;
-        set local work_mem = '64MB';
-        set local jit = off
-        """
-    )
+    sql.script("importing.create_staged")
     fields, attributes, labels = list(export.fields), list(export.attributes), list(export.labels)
     columns = [*export.fields.values(), *export.attributes.values(), *export.labels.values()]
     chunks, first, size, position = [], 1, 0, 0
-    with sql.driver.cursor().copy("copy staged from stdin (format binary)") as copy:
+    with sql.driver.cursor().copy(query("importing.copy_staged")) as copy:
         # jsonb goes as ready-made bytes, which is several times faster than the driver's own adapter.
         copy.set_types(["int4", "int4", "timestamptz", "timestamptz", "text", "bytea", "bytea", "bytea"])
         for position, (line, case_id, time, label_time, values) in enumerate(export.records(columns), 1):
@@ -65,16 +56,8 @@ def stage(sql: Sql, export: Export, on_progress: Callable[[float], None]) -> Sta
                 on_progress(export.table.fraction_read())
     chunks.append((first, position))
 
-    sql.script("create index on staged (position)")
-    repeated = sql.run(
-        """
-        delete from staged where position = any (array(
-            select position from (
-                select position, lead(position) over (partition by case_id order by position) as later from staged
-            ) each_row where later is not null
-        ))
-        """
-    )
+    sql.script("importing.index_staged")
+    repeated = sql.run("importing.drop_repeated_ids")
     return Staged(position, repeated, chunks)
 
 
@@ -82,19 +65,7 @@ def read_spellings(sql: Sql, export: Export) -> list[Spelling]:
     """How each spelling in the label columns is read, commonest first. Refuses one that means nothing."""
     spellings = []
     for question, column in export.labels.items():
-        for row in sql.rows(
-            """
-            select spelled, backscore.read_label(spellings, spelled) as meaning, rows, line,
-                   spellings ->> 'hint' as hint
-            from (
-                select labels ->> %(name)s as spelled, count(*) as rows, min(line) as line from staged group by 1
-            ) found
-            cross join cast(%(spellings)s as jsonb) spellings
-            order by line
-            """,
-            name=question,
-            spellings=export.spellings[question],
-        ):
+        for row in sql.rows("importing.spellings", name=question, spellings=export.spellings[question]):
             if row.meaning == "":
                 raise refusal(
                     export.table.name,
@@ -110,15 +81,7 @@ def read_spellings(sql: Sql, export: Export) -> list[Spelling]:
 
 def require_known_cases(sql: Sql, export: Export) -> None:
     """A label without its case would be lost. That of a forgotten case is meant to be."""
-    if unknown := sql.first(
-        """
-        select line, case_id from staged s
-        where not exists (select from backscore.ticket t where t.case_id = s.case_id)
-          and not exists (select from backscore.tombstone, backscore.installation i
-                          where id_sha256 = backscore.tombstone_for(s.case_id, i.id))
-        order by line limit 1
-        """
-    ):
+    if unknown := sql.first("importing.first_unknown_case"):
         raise refusal(
             export.table.name,
             unknown.line,
@@ -131,17 +94,7 @@ def require_known_cases(sql: Sql, export: Export) -> None:
 
 def count_overruled(sql: Sql, export: Export, question: str, spellings: list[Spelling]) -> int:
     """How many stored labels the file contradicts. Refuses what looks like the wrong column."""
-    overruled: int = sql.value(
-        """
-        select count(*) from backscore.question q join backscore.contract c on c.key = q.contract_key, staged s
-        where q.name = %(name)s and backscore.read_label(%(spellings)s::jsonb, s.labels ->> %(name)s) <> (
-            select value from backscore.current_label
-            where label_set = c.label_set and case_key = (select key from backscore.ticket where case_id = s.case_id)
-        )
-        """,
-        name=question,
-        spellings=export.spellings[question],
-    )
+    overruled: int = sql.value("importing.count_overruled", name=question, spellings=export.spellings[question])
     said = [each for each in spellings if each.question == question and each.meaning]
     known = orjson.loads(export.spellings[question])["known"]
     if overruled >= _MANY_OVERRULED and all(e.meaning == "no" and e.spelled.strip().lower() not in known for e in said):

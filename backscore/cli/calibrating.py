@@ -1,14 +1,14 @@
-"""refit, release, thresholds and report."""
+"""refit, release and thresholds."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from backscore.cli.options import AsJson, Question, database_of, group
-from backscore.cli.output import counted, say, say_json, say_table, share
+from backscore.cli.output import say, say_json, say_table
 from backscore.core.errors import UserError
+from backscore.core.wording import counted, share
 
 if TYPE_CHECKING:
     from backscore.maps.release import Release
@@ -193,22 +193,3 @@ def thresholds(
             ],
         )
     return say(*[SYNTHETIC] * basis.synthetic, conclusion)
-
-
-@app.command()
-def report(
-    context: typer.Context,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("backscore-report.html"),
-) -> None:
-    """Write one self-contained HTML page for someone who will not open a terminal.
-
-    \b
-    Example: backscore report -o report.html
-    """
-    from backscore.report.page import write_report
-
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"The report is a web page, and would replace {output}. End the name in .html.")
-    write_report(database_of(context), question, output)
-    say(f"Wrote {output}.")

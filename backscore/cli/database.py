@@ -7,10 +7,12 @@ import typer
 from backscore.cli.options import database_of, group, project_of
 from backscore.cli.output import say
 
-app = group("The database.\n\n\b\nExample: backscore db url")
+app = group()
+db = group("The database.\n\n\b\nExample: backscore db url")
+app.add_typer(db, name="db")
 
 
-@app.command()
+@db.command()
 def url(context: typer.Context) -> None:
     """Print the database's URL, password included. Starts the private Postgres if need be.
 
@@ -20,7 +22,7 @@ def url(context: typer.Context) -> None:
     say(project_of(context).database.url)
 
 
-@app.command()
+@db.command()
 def grant(
     context: typer.Context,
     kind: Annotated[Literal["reader", "app"], typer.Argument(metavar="reader|app")],
@@ -38,7 +40,7 @@ def grant(
     say(f"{role} can read the views{', and call submit and label' * (kind == 'app')}. It sees no text or label.")
 
 
-@app.command()
+@db.command()
 def stop(context: typer.Context) -> None:
     """Stop the private Postgres and Redis. Their data stays, and the next command starts them again.
 

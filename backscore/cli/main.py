@@ -5,13 +5,13 @@ import atexit
 import gc
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import backscore
-from backscore.cli import calibrating, cases, database, maps, running, starting, trying
 from backscore.cli.options import DEFAULT_CONFIG, group
 
 app = group(
@@ -19,11 +19,11 @@ app = group(
     "\b\nExample:\n  backscore init tickets.csv\n  backscore import tickets.csv --label refund=reason\n"
     "  backscore run --until-idle"
 )
-for module in (starting, trying, cases, running, calibrating):
-    app.add_typer(module.app)
-app.add_typer(cases.labels, name="labels")
-app.add_typer(maps.app, name="maps")
-app.add_typer(database.app, name="db")
+for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+    if path.stem not in ("main", "demo_story") and hasattr(
+        module := import_module(f"backscore.cli.{path.stem}"), "app"
+    ):
+        app.add_typer(module.app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,14 +10,16 @@ from backscore.cli.options import database_of, group
 from backscore.cli.output import say, say_table
 from backscore.core.errors import UserError
 
-app = group("Versions of the calibration map.\n\n\b\nExample: backscore maps list")
+app = group()
+maps = group("Versions of the calibration map.\n\n\b\nExample: backscore maps list")
+app.add_typer(maps, name="maps")
 
 MapId = Annotated[str, typer.Argument(metavar="MAP_ID")]
 
 _LARGEST_FILE = 8_000_000
 
 
-@app.command("list")
+@maps.command("list")
 def list_(context: typer.Context) -> None:
     """List every map.
 
@@ -25,20 +27,13 @@ def list_(context: typer.Context) -> None:
     Example: backscore maps list
     """
     with database_of(context).connect() as sql:
-        rows = sql.rows(
-            """
-            select map_id, method, fit_count, fit_positives, to_char(cutoff, 'YYYY-MM-DD HH24:MI'), contract_id,
-                   concat_ws(', ', case when active then 'in use' end, case when pinned then 'pinned' end,
-                             case when released then 'released' end, case when synthetic then 'synthetic' end)
-            from backscore.maps order by question, version
-            """
-        )
+        rows = sql.rows("maps.list")
     if not rows:
         return say("There is no map yet. `backscore status` says what the first refit waits for.")
     return say_table(["map", "method", "cases", "positive", "cutoff", "contract", ""], rows)
 
 
-@app.command()
+@maps.command()
 def show(context: typer.Context, map_id: MapId) -> None:
     """Show a map: its curve, its contract, and the comparison that decided its fate.
 
@@ -71,7 +66,7 @@ def show(context: typer.Context, map_id: MapId) -> None:
     say_table(["p_raw", "p"], zip(scores, found.curve()(scores).tolist(), strict=True))
 
 
-@app.command()
+@maps.command()
 def use(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(metavar="[MAP_ID]", help="With --raw or --auto: a question.")] = None,
@@ -103,7 +98,7 @@ def use(
     say(f"{'The raw score' if raw else name} is in use, and stays so until `backscore maps use --auto`.")
 
 
-@app.command()
+@maps.command()
 def export(context: typer.Context, map_id: MapId) -> None:
     """Print a map as JSON.
 
@@ -116,7 +111,7 @@ def export(context: typer.Context, map_id: MapId) -> None:
         print(find_map(sql, map_id).document.model_dump_json(indent=2))
 
 
-@app.command("import")
+@maps.command("import")
 def import_(
     context: typer.Context, file: Annotated[Path, typer.Argument(metavar="FILE", help="- is standard input.")]
 ) -> None:

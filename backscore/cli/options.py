@@ -25,6 +25,10 @@ DateOrder = Annotated[
     Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2026, when the column cannot settle it.")
 ]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The file's, such as cp1250, if it is misread.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")]
+Format = Annotated[
+    Literal["csv", "jsonl", "xlsx"] | None, typer.Option(help="For -o -. Otherwise the file name's ending decides.")
+]
 
 
 def group(description: str | None = None) -> typer.Typer:

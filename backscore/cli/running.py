@@ -1,17 +1,18 @@
-"""run, worker, scheduler, status, pause, resume and retry."""
+"""run, worker, scheduler, pause, resume and retry."""
 
 import socket
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscore.cli.options import AsJson, database_of, group, project_of
-from backscore.cli.output import complain, counted, duration, progress_bar, say, say_json, say_table
+from backscore.cli.options import database_of, group, project_of
+from backscore.cli.output import complain, progress_bar, say
+from backscore.cli.status import show_status, status_of
 from backscore.core.errors import UserError
+from backscore.core.wording import counted
 
 if TYPE_CHECKING:
     from backscore.runtime.project import Project
-    from backscore.runtime.status import Status
 
 app = group()
 
@@ -47,7 +48,7 @@ def run(
             say(line)
     if until_idle:
         finish_backlog(project, processes, log_json=log_json)
-        show_status(_read_status(project), with_health=False)
+        show_status(status_of(project), with_health=False)
     else:
         _supervise(project, log_json, worker=True, scheduler=True, processes=processes)
 
@@ -94,11 +95,7 @@ def scheduler(context: typer.Context, log_json: LogJson = False, check: Check = 
 
 
 def _check_heartbeat(context: typer.Context, role: str) -> None:
-    if not database_of(context).value(
-        "select exists (select from backscore.live_process where role = %(role)s and starts_with(name, %(host)s))",
-        role=role,
-        host=f"{socket.gethostname()}:",
-    ):
+    if not database_of(context).value("processes.alive_on_host", role=role, host=f"{socket.gethostname()}:"):
         raise UserError(f"No {role} process on this host has a fresh heartbeat. See its log, or start it.")
 
 
@@ -113,82 +110,8 @@ def _supervise(project: "Project", log_json: bool, *, worker: bool, scheduler: b
 
 
 @app.command()
-def status(
-    context: typer.Context,
-    as_json: AsJson = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Exit with 1 when a row of the view `health` is not ok.")
-    ] = False,
-) -> None:
-    """Show progress, time left, servers, maps, and why anything waits.
-
-    \b
-    Example: backscore status --check
-    """
-    found = _read_status(project_of(context))
-    if as_json:
-        say_json(found)
-    else:
-        show_status(found, with_health=True)
-    if check and not found.ok:
-        raise typer.Exit(1)
-
-
-def _read_status(project: "Project") -> "Status":
-    from backscore.runtime.status import read_status
-
-    with project.ready_database().connect() as sql:
-        return read_status(sql)
-
-
-def show_status(found: "Status", *, with_health: bool) -> None:
-    say_table(
-        ["question", "scored", "pending", "failed", "serving"],
-        [
-            (q.question, q.scored, q.pending, q.failed, (q.map_id or "the raw score") + " (pinned)" * q.pinned)
-            for q in found.questions
-        ],
-    )
-    notes = ["The scores are synthetic: they come from a stand-in, not from Ardana."] * found.synthetic
-    if found.seconds_left and not found.paused:
-        notes.append(f"Up to {duration(found.seconds_left)} of scoring are left.")
-    for q in found.questions:
-        facts = (
-            (q.changing_contract, "the old contract serves until the new one's first refit."),
-            (q.before_since, f"{counted(q.before_since, 'case')} from before `since` wait."),
-            (
-                q.failed,
-                f"{q.failed:,} failed, most often: {q.commonest_failure} See backscore.failures and `backscore retry`.",
-            ),
-            (q.last_refit, f"last refit: {q.last_refit}"),
-            (q.refit_waits_for, f"the next refit waits for {q.refit_waits_for}."),
-        )
-        notes += [f"{q.question}: {fact}" for holds, fact in facts if holds]
-    say("", *notes)
-    if with_health:
-        say("")
-        say_table(
-            ["", "what", "state", "why"],
-            [
-                (
-                    "ok" if c.ok else "PROBLEM",
-                    c.component if c.component == c.name else f"{c.component}: {c.name}",
-                    c.state,
-                    c.reason or "",
-                )
-                for c in found.health
-            ],
-        )
-    elif problems := [
-        f"{c.name}: {c.reason}" for c in found.health if c.component in ("server", "source") and c.reason
-    ]:
-        say(*problems)
-
-
-@app.command()
 def pause(
-    context: typer.Context,
-    backlog: Annotated[bool, typer.Option("--backlog", help="Go on scoring new cases.")] = False,
+    context: typer.Context, backlog: Annotated[bool, typer.Option("--backlog", help="Go on scoring new cases.")] = False
 ) -> None:
     """Stop asking Ardana, to lend the server to others.
 
@@ -196,7 +119,7 @@ def pause(
     Example: backscore pause --backlog
     """
     with database_of(context).connect() as sql:
-        sql.run("update backscore.installation set paused = %(what)s", what="backlog" if backlog else "all")
+        sql.run("scoring.pause", what="backlog" if backlog else "all")
     say(
         ("The backlog is paused; new cases are still scored." if backlog else "Paused.")
         + " `backscore resume` goes on."
@@ -211,7 +134,7 @@ def resume(context: typer.Context) -> None:
     Example: backscore resume
     """
     with database_of(context).connect() as sql:
-        sql.run("update backscore.installation set paused = null")
+        sql.run("scoring.resume")
     say("Resumed.")
 
 
@@ -229,5 +152,5 @@ def retry(
 
     with database_of(context).connect() as sql:
         for contract in chosen_contracts(sql, question):
-            queued = sql.value("select backscore.retry_failures(%(key)s)", key=contract.question_key)
+            queued = sql.value("scoring.retry", key=contract.question_key)
             say(f"{contract.terms.question}: queued {counted(queued, 'failed case')} again.")

@@ -1,23 +1,14 @@
-"""try and audit: looking before a day of model time is spent."""
+"""try: looking before a day of model time is spent."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscore.cli.options import (
-    DateOrder,
-    Encoding,
-    IdColumn,
-    LabelColumns,
-    Question,
-    TimeColumn,
-    group,
-    label_columns,
-    project_of,
-)
-from backscore.cli.output import counted, duration, progress_bar, say, say_table, share, shortened
+from backscore.cli.options import Encoding, IdColumn, Question, group, project_of
+from backscore.cli.output import progress_bar, say, say_table
 from backscore.core.errors import UserError
+from backscore.core.wording import counted, duration, shortened
 
 if TYPE_CHECKING:
     from backscore.core.contracts import Contract, Terms
@@ -89,10 +80,7 @@ def try_question(
     seconds, amount = trial.seconds_per_case(tried), backlog or 10_000
     left = duration(seconds * amount / len(settings.ardana.servers))
     work = f"{'the backlog of ' * bool(backlog)}{counted(amount, 'case')}"
-    say(
-        "",
-        f"{seconds * 1000:,.0f} ms a case: {work} would take up to {left}.",
-    )
+    say("", f"{seconds * 1000:,.0f} ms a case: {work} would take up to {left}.")
     if present and compare and not text and not present.terms.asks_like(terms):
         _compare(database, settings, present, terms, compare)
 
@@ -132,45 +120,3 @@ def _compare(database: "Database", settings: "Settings", present: "Contract", te
         ["case", "label", "present", "new", "text"],
         [(new.case_id, new.truth, old.p, new.p, shortened(new.text, 90)) for old, new in largest],
     )
-
-
-@app.command()
-def audit(
-    context: typer.Context,
-    question: Question = None,
-    file: Annotated[Path | None, typer.Option(help="Audit every column of this export, without importing it.")] = None,
-    id: IdColumn = None,
-    time: TimeColumn = None,
-    label: LabelColumns = None,
-    date_order: DateOrder = None,
-    encoding: Encoding = None,
-) -> None:
-    """Find columns that hand the model the label, such as a note written after resolution.
-
-    \b
-    Example: backscore audit refund --file tickets.csv --label refund=reason
-    """
-    from backscore.cases.columns import FileOptions
-    from backscore.maps.auditing import audit_database, audit_file
-
-    project = project_of(context)
-    if question and not file and "." in question:  # no question's name has a dot
-        file, question = Path(question), None
-    if file:
-        labels = label_columns(label)
-        only = next(iter(labels)) if len(labels) == 1 else None
-        reading = FileOptions(file, id, time, labels, None, date_order, encoding)
-        contract, audits = audit_file(project, reading, question or only)
-    else:
-        contract, audits = audit_database(project.ready_database(), question)
-    say(f"How well each column alone predicts {contract.terms.question}, on later cases before the cutoff:")
-    say_table(
-        ["column", "AUC", "filled when labelled", "filled in newest", "finding"],
-        [(a.column, a.auc, share(a.filled_labelled), share(a.filled_newest), a.finding) for a in audits],
-    )
-    flagged = [f"{each.column}: {each.explanation}" for each in audits if each.finding != "clear"]
-    say("", *flagged or ["No column gives the label away."])
-    if all(each.filled_newest is None for each in audits):
-        say("There are no unlabelled cases, so a column that is filled in only after resolution cannot be told apart.")
-    elif any(each.finding == "leak" for each in audits):
-        say("A leak among the question's `fields` holds back its maps. Take it out, or list it in `known_at_intake`.")

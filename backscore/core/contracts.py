@@ -6,9 +6,8 @@ from typing import Self
 
 from backscore.core.database import Sql, as_json
 from backscore.core.errors import UserError
+from backscore.core.questions import TYPES, QuestionType
 from backscore.core.settings import QuestionSettings
-
-PREPROCESSING = "plain-text-v1"
 
 
 @dataclass(frozen=True)
@@ -27,25 +26,27 @@ class Terms:
     @classmethod
     def of(cls, name: str, settings: QuestionSettings) -> Self:
         asked: dict[str, object] = {"type": settings.type, "instructions": settings.instructions}
-        if settings.options:
-            asked["criteria"] = {option: description or None for option, description in settings.options.items()}
-        elif settings.criteria:
-            asked["criteria"] = dict(sorted(settings.criteria.items(), reverse=True))
+        if criteria := settings.kind.criteria(settings):
+            asked["criteria"] = criteria
         return cls(
             question=name,
             type=settings.type,
             asked=as_json(asked),
-            options=tuple(settings.options),
+            options=settings.kind.options(settings),
             fields=tuple(settings.fields),
             max_chars=settings.max_chars,
-            preprocessing=PREPROCESSING,
+            preprocessing=settings.preprocessing,
             label_rule=settings.label_rule,
         )
 
     @property
+    def kind(self) -> QuestionType:
+        return TYPES[self.type]
+
+    @property
     def truths(self) -> tuple[str, ...]:
         """The values that a label can have."""
-        return self.options or ("yes", "no")
+        return self.kind.truths(self.options)
 
     def asks_like(self, other: Self) -> bool:
         """Whether both send the very same requests, so that their answers are shared."""
@@ -67,13 +68,7 @@ class Contract:
 
 
 def load_contract(sql: Sql, key: int) -> Contract:
-    row = sql.row(
-        """
-        select c.*, q.name from backscore.contract c join backscore.question q on q.key = c.question_key
-        where c.key = %(key)s
-        """,
-        key=key,
-    )
+    row = sql.row("contracts.find", key=key)
     options, fields = tuple(row.options or ()), tuple(row.fields)
     terms = Terms(row.name, row.type, row.asked, options, fields, row.max_chars, row.preprocessing, row.label_rule)
     return Contract(row.key, row.id, row.question_key, row.model_key, row.label_set, terms)
@@ -81,7 +76,7 @@ def load_contract(sql: Sql, key: int) -> Contract:
 
 def present_contracts(sql: Sql) -> dict[str, Contract]:
     """By the question's name."""
-    questions = sql.rows("select name, contract_key from backscore.question where active order by key")
+    questions = sql.rows("contracts.present")
     return {name: load_contract(sql, key) for name, key in questions}
 
 

@@ -19,18 +19,7 @@ def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
         raise UserError(f"{target} is already there and may hold someone's labels. Name another file with -o.")
     terms = contract.terms
     drawn = sql.rows(
-        """
-        select t.case_id, prepared.text
-        from (
-            select key, case_id, first_revision from backscore.ticket t
-            where not exists (select from backscore.current_label where (label_set, case_key) = (%(label_set)s, t.key))
-            order by random() limit %(count)s
-        ) t
-        join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
-        cross join backscore.prepared_text(r.fields, %(fields)s::text[], %(max_chars)s::integer) prepared
-        where prepared.text <> ''
-        order by random()
-        """,
+        "labels.sample",
         label_set=contract.label_set,
         count=count * 5 + 1000,
         fields=list(terms.fields),
@@ -46,18 +35,7 @@ def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
 
 
 def label_sources(sql: Sql) -> Sequence[Row]:
-    return sql.rows(
-        """
-        select source, import_number, name || case when present then '' else ' (set aside)' end as question,
-               count(distinct case_key) as labels, max(recorded_at) as last
-        from backscore.label_event
-        join (
-            select label_set, q.name, bool_or(c.key = q.contract_key) as present
-            from backscore.contract c join backscore.question q on q.key = c.question_key group by 1, 2
-        ) sets using (label_set)
-        where retracted_at is null group by 1, 2, 3 order by last, 3
-        """
-    )
+    return sql.rows("labels.sources")
 
 
 def retract(sql: Sql, source: str | None, import_number: int | None) -> int:
@@ -68,18 +46,8 @@ def retract(sql: Sql, source: str | None, import_number: int | None) -> int:
             f"{followed.table} is being followed, so its labels would come back. "
             "Take `labels` out of [source] and run `backscore apply`, then retract them."
         )
-    retracted = sql.run(
-        """
-        update backscore.label_event set retracted_at = now(), cleared = false
-        where (retracted_at is null or cleared)
-          and (import_number = %(number)s::integer
-               or source in (%(source)s, 'file ' || %(file)s, 'table ' || %(source)s))
-        """,
-        number=import_number,
-        source=source,
-        file=source and Path(source).name,
-    )
+    retracted = sql.run("labels.retract", number=import_number, source=source, file=source and Path(source).name)
     if not retracted:
         raise UserError("No labels came from there. `backscore labels sources` lists the sources and imports.")
-    sql.run("update backscore.question set labelled_taken = true")
+    sql.run("labels.note_retraction")
     return retracted

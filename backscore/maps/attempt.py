@@ -30,36 +30,17 @@ def attempt_refit(database: Database, sql: Sql, standing: Standing) -> Attempt:
             attempt = _fit(database, sql, standing, refit_id)
     except Exception as error:
         attempt = Attempt("error", describe_failure(error))
-    sql.run(
-        """
-        update backscore.refit
-        set finished_at = clock_timestamp(), outcome = %(outcome)s, reason = %(reason)s,
-            map_key = (select key from backscore.map where map_id = %(map_id)s)
-        where id = %(id)s
-        """,
-        id=refit_id,
-        **asdict(attempt),
-    )
+    sql.run("refits.finish", id=refit_id, **asdict(attempt))
     return attempt
 
 
 def _begin(database: Database, standing: Standing) -> int:
     """Commits first, so that the labels count as opened even if the attempt is killed."""
     with database.transaction() as sql:
-        sql.run(
-            """
-            update backscore.refit set outcome = 'interrupted', reason = 'Its process ended before it did.'
-            where outcome = 'running'
-              and contract_key in (select key from backscore.contract where question_key = %(question)s)
-            """,
-            question=standing.contract.question_key,
-        )
+        sql.run("refits.mark_interrupted", question=standing.contract.question_key)
         mark_opened(sql, standing.contract, standing.cases[standing.usable])
         refit_id: int = sql.value(
-            """
-            insert into backscore.refit (contract_key, basis, cutoff, labelled)
-            values (%(contract)s, %(basis)s, %(cutoff)s, %(labelled)s) returning id
-            """,
+            "refits.begin",
             contract=standing.contract.key,
             basis=standing.basis,
             cutoff=standing.cutoff.time,
@@ -73,7 +54,7 @@ def _fit(database: Database, sql: Sql, standing: Standing, refit_id: int) -> Att
     groups = group_cases(database, recipes(sql, contract)[0], cases)
     distinct = cases[earliest_of_each_group(groups, usable)]
     sql.run(
-        "update backscore.refit set duplicates_dropped = %(dropped)s, disagreeing_groups = %(split)s where id = %(id)s",
+        "refits.record_duplicates",
         id=refit_id,
         dropped=int(usable.sum()) - len(distinct),
         split=count_disagreeing_groups(groups[usable], cases["truth"][usable]),
@@ -84,9 +65,7 @@ def _fit(database: Database, sql: Sql, standing: Standing, refit_id: int) -> Att
         _remember_labels(sql, standing)
         if standing.withdrawn:  # the map in use rests on labels that are gone
             sql.lock_scoring()
-            sql.run(
-                "update backscore.contract set map_key = null where key = %(key)s and not map_pinned", key=contract.key
-            )
+            sql.run("refits.stop_using_map", key=contract.key)
         return Attempt("no map", str(reason))
 
     leaks = leaking_fields(sql, contract, distinct)
@@ -100,15 +79,7 @@ def _fit(database: Database, sql: Sql, standing: Standing, refit_id: int) -> Att
 
     sql.lock_scoring()
     pinned = sql.value(
-        """
-        update backscore.contract
-        set leaking_fields = %(leaks)s, map_key = case when map_pinned or %(held)s then map_key else %(winner)s end
-        where key = %(key)s returning map_pinned
-        """,
-        key=contract.key,
-        leaks=leaks,
-        held=bool(held_by),
-        winner=written.key if promotable else None,
+        "refits.promote", key=contract.key, leaks=leaks, held=bool(held_by), winner=written.key if promotable else None
     )
     if held_by:
         return Attempt("held", decision, written.map_id)
@@ -129,28 +100,13 @@ def _remember_labels(sql: Sql, standing: Standing) -> None:
     """Makes `seen_label` hold exactly the labels that this attempt used."""
     cases, usable = standing.cases, standing.usable
     changed = cases[usable & (cases["seen"] != cases["truth"])]
-    sql.run("select backscore.lock_erasure(shared => true)")
+    sql.run("database.lock_out_erasure")
     sql.run(
-        """
-        insert into backscore.seen_label (case_key, contract_key, revision, truth)
-        select key, %(contract)s, new.revision, truth
-        from unnest(%(keys)s::bigint[], %(revisions)s::integer[], %(truths)s::smallint[]) new (key, revision, truth)
-        join backscore.ticket using (key)
-        on conflict (case_key, contract_key) do update set revision = excluded.revision, truth = excluded.truth
-        """,
+        "refits.remember_labels",
         contract=standing.contract.key,
         keys=as_array(changed["key"]),
         revisions=as_array(changed["revision"]),
         truths=as_array(changed["truth"]),
     )
     if standing.withdrawn or (~usable & (cases["seen"] != NONE)).any():
-        sql.run(
-            """
-            delete from backscore.seen_label where contract_key = %(contract)s and case_key = any (array(
-                select case_key from backscore.seen_label where contract_key = %(contract)s
-                except select unnest(%(keys)s::bigint[])
-            ))
-            """,
-            contract=standing.contract.key,
-            keys=as_array(cases["key"][usable]),
-        )
+        sql.run("refits.drop_unused_labels", contract=standing.contract.key, keys=as_array(cases["key"][usable]))

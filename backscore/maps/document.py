@@ -129,7 +129,7 @@ def read_document(content: bytes, name: str) -> MapDocument:
 
 def state_contract(sql: Sql, contract: Contract) -> tuple[StatedContract, bool]:
     """The contract as a map states it, and whether its scores are synthetic."""
-    row = sql.row("select * from backscore.contracts where contract_id = %(id)s", id=contract.id)
+    row = sql.row("contracts.described", id=contract.id)
     known = {part: None if row.sources[part] == "unknown" else getattr(row, part) for part in (*_DESCRIBED, "profile")}
     stated = StatedContract(
         question_id=row.question,

@@ -1,12 +1,10 @@
 """Where a question stands: its cutoff, and whether enough is new for a refit."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
 from backscore.core.contracts import Contract
-from backscore.core.database import Database, Sql, as_json
+from backscore.core.database import Sql, as_json
 from backscore.core.settings import QuestionSettings, Settings, stored_settings
 from backscore.labels.cutoff import Cutoff, allowed, place_cutoff
 from backscore.labels.labelled import NONE, Cases, Mask, load_labelled
@@ -44,7 +42,7 @@ def labels_wanted(missing: int) -> str:
 def cutoff_for(sql: Sql, settings: Settings, question: str, cases: Cases) -> Cutoff:
     setting = settings.questions[question].refit.cutoff
     zoned = settings.cases.zoned(setting) if isinstance(setting, datetime) else setting
-    return place_cutoff(cases, zoned, sql.value("select now()"))
+    return place_cutoff(cases, zoned, sql.value("database.now"))
 
 
 def assess(sql: Sql, contract: Contract) -> Standing:
@@ -57,10 +55,7 @@ def assess(sql: Sql, contract: Contract) -> Standing:
     basis = as_json(
         [settings.refit.model_dump(include={"cutoff", "method"}), settings.known_at_intake, contract.label_set]
     )
-    last = sql.first(
-        "select * from backscore.completed_refit where contract_key = %(contract)s order by id desc limit 1",
-        contract=contract.key,
-    )
+    last = sql.first("refits.last_completed", contract=contract.key)
     withdrawn = last.labelled - int((cases["seen"] != NONE).sum()) if last else 0
     new = int(usable.sum())
     if last and last.basis == basis:
@@ -68,16 +63,3 @@ def assess(sql: Sql, contract: Contract) -> Standing:
     unscored = int((before & ~usable & ~cases["failed"]).sum())
     failed = int((before & ~usable).sum()) - unscored
     return Standing(contract, settings, basis, cases, cutoff, usable, unscored, failed, withdrawn, new)
-
-
-@contextmanager
-def question_lock(database: Database, question_key: int) -> Iterator[Sql]:
-    """A transaction in which nothing else refits, audits or releases this question.
-
-    The lock and the writes share it, so a process that loses one loses both.
-    """
-    with database.transaction() as sql:
-        sql.script("set local idle_in_transaction_session_timeout = 0")  # fitting looks idle to Postgres
-        sql.script("set local jit = off")  # compiling the labels' query takes longer than it saves
-        sql.run("select pg_advisory_xact_lock(hashtext('backscore.question'), %(key)s)", key=question_key)
-        yield sql

@@ -45,9 +45,7 @@ def fit_figures(raw: Floats, out_of_fold: Floats, labels: Ints) -> tuple[str, st
 
 
 def threshold_evidence(sql: Sql, question: str) -> ThresholdEvidence:
-    row = sql.first(
-        "select map_id, mapped, counts from backscore.serving_evidence where question = %(name)s", name=question
-    )
+    row = sql.first("maps.serving_counts", name=question)
     if row is None or row.counts is None:
         cause = "has had no fit yet" if row is None else "uses an imported map, which has no out-of-fold figures here"
         raise UserError(f"{question} {cause}. Thresholds need a map that `backscore refit {question}` made.")

@@ -15,18 +15,7 @@ NEWEST = 1000
 
 
 def newest_unlabelled(sql: Sql, contract: Contract) -> list[int]:
-    return sql.values(
-        """
-        select key from (select key from backscore.ticket order by created_at desc limit 50 * %(count)s) t
-        where not exists (
-            select from backscore.label_event e
-            where (e.case_key, e.label_set) = (t.key, %(label_set)s) and e.retracted_at is null offset 0
-        )
-        limit %(count)s
-        """,
-        count=NEWEST,
-        label_set=contract.label_set,
-    )
+    return sql.values("audit.newest_unlabelled", count=NEWEST, label_set=contract.label_set)
 
 
 def audit_stored(
@@ -40,7 +29,7 @@ def audit_stored(
 
 def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
     """The sent fields that leak. Every refit looks at the others, since a leak may show only with new tickets."""
-    known: list[str] = sql.value("select leaking_fields from backscore.contract where key = %(key)s", key=contract.key)
+    known: list[str] = sql.value("audit.known_leaks", key=contract.key)
     newest = newest_unlabelled(sql, contract)
     values = _read(sql, newest, contract.terms.fields)
     fields = [field for field in values if field not in known and could_leak(values[field])]
@@ -50,18 +39,6 @@ def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
 
 def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[str]]:
     rows = sql.values(
-        """
-        select array(
-            select case when length(cell) > 2 * %(end)s then left(cell, %(end)s) || right(cell, %(end)s) else cell end
-            from unnest(%(columns)s::text[]) name, coalesce(r.fields ->> name, t.attributes ->> name, '') cell
-        )
-        from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
-        left join backscore.ticket t using (key)
-        left join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
-        order by position
-        """,
-        keys=as_array(np.asarray(keys, np.int64)),
-        columns=list(columns),
-        end=MOST_CHARACTERS // 2,
+        "audit.columns", keys=as_array(np.asarray(keys, np.int64)), columns=list(columns), end=MOST_CHARACTERS // 2
     )
     return {column: [row[position] for row in rows] for position, column in enumerate(columns)}

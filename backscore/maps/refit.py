@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from backscore.core.contracts import present_contract
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
-from backscore.maps.due import Standing, assess, labels_wanted, question_lock
+from backscore.maps.due import Standing, assess, labels_wanted
 
 if TYPE_CHECKING:
     from backscore.maps.attempt import Attempt
@@ -16,34 +16,28 @@ log = logging.getLogger(__name__)
 
 def check_due_questions(database: Database) -> None:
     with database.connect() as sql:
-        due = sql.rows("select key, name from backscore.due_refit order by key")
+        due = sql.rows("refits.due")
     for key, name in due:
-        with question_lock(database, key) as sql:
+        with database.question_lock(key) as sql:
             # Another scheduler may have done it while we waited for the turn.
-            if sql.value("select exists (select from backscore.due_refit where key = %(key)s)", key=key):
+            if sql.value("refits.is_due", key=key):
                 _check(database, sql, name, on_request=False)
 
 
 def refit_now(database: Database, question: str | None) -> "Attempt":
     with database.connect() as sql:
         contract = present_contract(sql, question)
-    with question_lock(database, contract.question_key) as sql:
+    with database.question_lock(contract.question_key) as sql:
         attempt = _check(database, sql, contract.terms.question, on_request=True)
     assert attempt
     return attempt
 
 
 def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> "Attempt | None":
-    began_at = sql.value("select clock_timestamp()")
+    began_at = sql.value("database.clock")
     standing = assess(sql, present_contract(sql, question))
     key = standing.contract.question_key
-    outgoing = sql.first(
-        """
-        select c.map_key from backscore.question q join backscore.contract c on c.key = q.serving_key
-        where q.key = %(key)s and q.serving_key <> q.contract_key
-        """,
-        key=key,
-    )
+    outgoing = sql.first("refits.outgoing", key=key)
     if on_request and standing.unscored and not standing.usable.any():
         raise UserError(f"No labelled case of {question} is scored yet. Run `backscore run --until-idle` first.")
     # A new contract takes over only with all its labels scored, and with a try at a map if the old one had a map.
@@ -61,17 +55,10 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
 
     sql.lock_scoring()
     still_present = sql.run(
-        """
-        update backscore.question set refit_checked_at = %(began_at)s, refit_waits_for = %(waits_for)s
-        where key = %(key)s and contract_key = %(contract)s
-        """,
-        key=key,
-        contract=standing.contract.key,
-        began_at=began_at,
-        waits_for=waits_for,
+        "refits.record_check", key=key, contract=standing.contract.key, began_at=began_at, waits_for=waits_for
     )
     if still_present and outgoing and ready and not (attempt and attempt.outcome == "error"):
-        sql.run("select backscore.serve_present_contract(%(key)s)", key=key)
+        sql.run("refits.serve_present_contract", key=key)
         log.info("Question %s now serves its new contract.", question)
     _queue_what_was_missed(sql, standing)
     return attempt
@@ -80,17 +67,7 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
 def _queue_what_was_missed(sql: Sql, standing: Standing) -> None:
     """A case or label that commits while `apply` adds its question or contract can miss the queue."""
     sql.run(
-        """
-        select backscore.rebuild_queue(%(key)s) from backscore.progress p
-        where p.question = %(name)s and (p.pending > p.before_since or %(unscored)s > 0)
-          and not exists (select from backscore.server where last_answer > verified_answer)
-          and backscore.lane_is_empty(%(key)s, 0) and backscore.lane_is_empty(%(key)s, 1)
-          and not exists (select from backscore.claim where question_key = %(key)s)
-          and not exists (
-              select from backscore.queue
-              where (question_key, lane) = (%(key)s, 2) and created_at >= (select since from backscore.installation)
-          )
-        """,
+        "refits.queue_what_was_missed",
         key=standing.contract.question_key,
         name=standing.contract.terms.question,
         unscored=standing.unscored,

@@ -11,7 +11,7 @@ from backscore.core.settings import stored_settings
 from backscore.labels.cutoff import earliest_of_each_group, untouched
 from backscore.labels.groups import group_cases, recipes
 from backscore.labels.labelled import NONE, Cases, load_labelled, mark_opened, outcomes, raw_scores, truth_names
-from backscore.maps.due import cutoff_for, question_lock
+from backscore.maps.due import cutoff_for
 from backscore.maps.versions import StoredMap, map_in_use
 from backscore.numerics.calibration.evidence import ChoiceQuality, Evidence, choice_quality, evaluate
 
@@ -52,7 +52,7 @@ RELEASE = TypeAdapter(Release)
 
 
 def stored_release(sql: Sql, map_key: int) -> Release | None:
-    result = sql.value("select result from backscore.release where map_key = %(key)s", key=map_key)
+    result = sql.value("releases.find", key=map_key)
     return RELEASE.validate_python(result) if result else None
 
 
@@ -60,7 +60,7 @@ def release(database: Database, question: str | None) -> tuple[Release, bool]:
     """Also returns whether it was made just now, rather than stored."""
     with database.connect() as sql:
         contract = present_contract(sql, question)
-    with question_lock(database, contract.question_key) as sql:
+    with database.question_lock(contract.question_key) as sql:
         frozen = map_in_use(sql, contract)
         if frozen is None:
             raise UserError(
@@ -70,11 +70,7 @@ def release(database: Database, question: str | None) -> tuple[Release, bool]:
         if stored := stored_release(sql, frozen.key):
             return stored, False
         result = _open_holdout(database, sql, contract, frozen)
-        sql.run(
-            "insert into backscore.release (map_key, result) values (%(key)s, %(result)s)",
-            key=frozen.key,
-            result=RELEASE.dump_json(result).decode(),
-        )
+        sql.run("releases.store", key=frozen.key, result=RELEASE.dump_json(result).decode())
     return result, True
 
 

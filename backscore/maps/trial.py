@@ -11,6 +11,7 @@ import numpy as np
 
 from backscore.ardana.faults import Cancelled, CaseFault, Fault
 from backscore.ardana.identity import FIRST_ANSWER_SECONDS
+from backscore.ardana.slots import borrowed
 from backscore.cases.columns import FileOptions, open_source_file
 from backscore.core.contracts import Contract, Terms
 from backscore.core.database import Database, Sql, as_json
@@ -20,8 +21,7 @@ from backscore.core.settings import Settings
 from backscore.labels.cutoff import allowed, earliest_of_each_group
 from backscore.labels.groups import group_cases, recipes
 from backscore.labels.labelled import mark_opened, truth_names
-from backscore.maps.due import assess, question_lock
-from backscore.setup.models import borrowed
+from backscore.maps.due import assess
 
 Fields = dict[str, object]
 
@@ -51,13 +51,7 @@ class Quality:
 
 
 def sample_stored(sql: Sql, count: int) -> list[Sampled]:
-    rows = sql.rows(
-        """
-        select case_id, fields from (select * from backscore.ticket order by random() limit %(count)s) t
-        join backscore.revision r on (r.case_key, r.number) = (t.key, t.revision)
-        """,
-        count=count,
-    )
+    rows = sql.rows("trial.random_cases", count=count)
     return [Sampled(*row) for row in rows]
 
 
@@ -70,22 +64,14 @@ def sample_file(options: FileOptions, settings: Settings, count: int) -> list[Sa
 
 def sample_labelled(database: Database, contract: Contract, count: int) -> list[Sampled]:
     """Distinct cases before the cutoff, which this opens. The same ones each time, so that wordings can be compared."""
-    with question_lock(database, contract.question_key) as sql:
+    with database.question_lock(contract.question_key) as sql:
         standing = assess(sql, contract)
         before = standing.cases[allowed(standing.cases, standing.cutoff)]
         drawn = before[np.argsort(before["id_hash"])][: count * 5]
         groups = group_cases(database, recipes(sql, contract)[0], drawn)
         drawn = drawn[earliest_of_each_group(groups, np.ones(len(drawn), np.bool_))][:count]
         mark_opened(sql, contract, drawn)
-        rows = sql.rows(
-            """
-            select case_id, fields, truth from unnest(%(keys)s::bigint[], %(truths)s::text[]) drawn (key, truth)
-            join backscore.ticket t using (key)
-            join backscore.revision r on (r.case_key, r.number) = (t.key, t.first_revision)
-            """,
-            keys=drawn["key"].tolist(),
-            truths=truth_names(contract, drawn),
-        )
+        rows = sql.rows("trial.labelled_cases", keys=drawn["key"].tolist(), truths=truth_names(contract, drawn))
     return [Sampled(*row) for row in rows]
 
 
@@ -93,15 +79,7 @@ def stored_answers(database: Database, contract: Contract, cases: Sequence[Sampl
     """What is already known of the cases' first revisions, so that it is not asked again."""
     truths = {case.case_id: case.truth for case in cases}
     with database.connect() as sql:
-        rows = sql.rows(
-            """
-            select t.case_id, s.score, s.choice from backscore.ticket t
-            join backscore.score s on (s.case_key, s.revision) = (t.key, t.first_revision)
-            where t.case_id = any (%(ids)s) and s.contract_key = %(contract)s and not s.void
-            """,
-            ids=list(truths),
-            contract=contract.key,
-        )
+        rows = sql.rows("trial.stored_answers", ids=list(truths), contract=contract.key)
     return {id: Tried(id, "", truths[id], score / STEPS, _option(contract.terms, choice)) for id, score, choice in rows}
 
 
@@ -111,11 +89,7 @@ def ask(
     """Asks the first server that answers, on one of its slots. Cases that are empty or too long are left out."""
     with database.connect() as sql:
         texts = sql.values(
-            """
-            select prepared.text from jsonb_array_elements(%(cases)s) with ordinality given (fields, position),
-                 backscore.prepared_text(fields, %(names)s::text[], %(max_chars)s::integer) prepared
-            order by position
-            """,
+            "trial.prepared_texts",
             cases=as_json([case.fields for case in cases]),
             names=list(terms.fields),
             max_chars=terms.max_chars,
@@ -141,8 +115,8 @@ def ask(
 def backlog_size(sql: Sql, terms: Terms, present: Contract | None) -> int:
     """How many cases these terms would have to score."""
     if present is None:
-        return int(sql.value("select coalesce(sum(change), 0) from backscore.tally where contract_key = 0"))
-    row = sql.row("select * from backscore.progress where question = %(name)s", name=terms.question)
+        return int(sql.value("contracts.count_cases"))
+    row = sql.row("contracts.progress", name=terms.question)
     return int(row.pending - row.before_since if present.terms.asks_like(terms) else row.cases)
 
 

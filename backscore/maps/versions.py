@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from backscore.core.contracts import Contract, load_contract, present_contract
 from backscore.core.database import Database, Row, Sql
 from backscore.core.errors import UserError
-from backscore.core.rounding import STEPS
 from backscore.maps.document import MapDocument, state_contract
-from backscore.maps.due import question_lock
 
 
 @dataclass(frozen=True)
@@ -25,19 +21,10 @@ def write_map(
     sql: Sql, contract: Contract, document: MapDocument, out_of_fold: str | None = None, counts: str | None = None
 ) -> StoredMap:
     """Only in the question's turn, which keeps version numbers apart."""
-    version = sql.value(
-        "select coalesce(max(version), 0) + 1 from backscore.map where question_key = %(key)s",
-        key=contract.question_key,
-    )
+    version = sql.value("maps.next_version", key=contract.question_key)
     document = document.model_copy(update={"map_id": f"{contract.terms.question}-v{version}"})
     key = sql.value(
-        """
-        insert into backscore.map (map_id, question_key, contract_key, version, cutoff, document,
-                                   out_of_fold, counts)
-        values (%(map_id)s, %(question)s, %(contract)s, %(version)s, %(cutoff)s, %(document)s,
-                %(out_of_fold)s, %(counts)s)
-        returning key
-        """,
+        "maps.store",
         map_id=document.map_id,
         question=contract.question_key,
         contract=contract.key,
@@ -47,41 +34,24 @@ def write_map(
         out_of_fold=out_of_fold,
         counts=counts,
     )
-    # The view looks each score up here, so it gives exactly what NumPy gives.
-    probabilities = document.curve()(np.arange(STEPS + 1) / STEPS)
-    sql.run(
-        """
-        insert into backscore.map_point (place, p)
-        select %(key)s * 100000::bigint + position - 1, p
-        from unnest(%(p)b::float8[]) with ordinality point (p, position)
-        """,
-        key=key,
-        p=probabilities.tolist(),
-    )
     return StoredMap(key, document.map_id, contract.key, document)
 
 
 def find_map(sql: Sql, map_id: str) -> StoredMap:
-    row = sql.first("select key, contract_key, document from backscore.map where map_id = %(id)s", id=map_id)
+    row = sql.first("maps.find", id=map_id)
     if row is None:
         raise UserError(f"There is no map {map_id!r}. `backscore maps list` shows them.")
     return StoredMap(row.key, map_id, row.contract_key, MapDocument.model_validate(row.document))
 
 
 def map_in_use(sql: Sql, contract: Contract) -> StoredMap | None:
-    map_id = sql.value(
-        "select m.map_id from backscore.contract c join backscore.map m on m.key = c.map_key where c.key = %(key)s",
-        key=contract.key,
-    )
+    map_id = sql.value("maps.in_use", key=contract.key)
     return find_map(sql, map_id) if map_id else None
 
 
 def pin_map(sql: Sql, map_id: str) -> None:
     stored = find_map(sql, map_id)
-    if not sql.value(
-        "select exists (select from backscore.question where active and %(key)s in (contract_key, serving_key))",
-        key=stored.contract_key,
-    ):
+    if not sql.value("maps.can_serve", key=stored.contract_key):
         raise UserError(
             f"{map_id} belongs to an earlier contract, and a map is never applied to another contract's scores. "
             f"`backscore maps show {map_id}` shows that contract; `apply` goes back to it."
@@ -106,35 +76,17 @@ def unpin(sql: Sql, contract: Contract) -> str | None:
 
 def _serving_and_present(sql: Sql, contract: Contract) -> Sequence[Row]:
     """The serving one first. They are two while a new contract waits for its first refit."""
-    return sql.rows(
-        """
-        select c.key, c.map_pinned from backscore.question q
-        join backscore.contract c on c.key in (q.serving_key, q.contract_key)
-        where q.key = %(question)s order by c.key = q.serving_key desc
-        """,
-        question=contract.question_key,
-    )
+    return sql.rows("maps.serving_and_present", question=contract.question_key)
 
 
 def _last_winner(sql: Sql, contract_key: int) -> int | None:
-    map_id = sql.value(
-        """
-        select (select map_id from backscore.map where key = r.map_key) from backscore.completed_refit r
-        where r.contract_key = %(key)s order by r.id desc limit 1
-        """,
-        key=contract_key,
-    )
+    map_id = sql.value("maps.last_fitted", key=contract_key)
     last = find_map(sql, map_id) if map_id else None
     return last.key if last and last.document.promotable else None
 
 
 def _use(sql: Sql, contract_key: int, map_key: int | None, *, pinned: bool) -> None:
-    sql.run(
-        "update backscore.contract set map_key = %(map)s, map_pinned = %(pinned)s where key = %(key)s",
-        key=contract_key,
-        map=map_key,
-        pinned=pinned,
-    )
+    sql.run("maps.use", key=contract_key, map=map_key, pinned=pinned)
 
 
 def import_map(database: Database, document: MapDocument) -> tuple[StoredMap, bool]:
@@ -146,7 +98,7 @@ def import_map(database: Database, document: MapDocument) -> tuple[StoredMap, bo
             "No server has answered yet, so there is no model to compare the map's contract with. "
             "Run `backscore run --until-idle` first."
         )
-    with question_lock(database, contract.question_key) as sql:
+    with database.question_lock(contract.question_key) as sql:
         here, synthetic = state_contract(sql, contract)
         if differences := document.contract.differences(here):
             raise UserError(
@@ -154,15 +106,7 @@ def import_map(database: Database, document: MapDocument) -> tuple[StoredMap, bo
                 "Apply the settings that it was made under, or fit a new one with `backscore refit`."
             )
         if known := sql.value(
-            """
-            select map_id from backscore.maps
-            where contract_id = %(id)s and x = %(x)s::float8[] and y = %(y)s::float8[]
-              and fit_data_sha256 is not distinct from %(sha)s
-            """,
-            id=contract.id,
-            x=document.x,
-            y=document.y,
-            sha=document.fit_data_sha256,
+            "maps.find_equal", id=contract.id, x=document.x, y=document.y, sha=document.fit_data_sha256
         ):
             return find_map(sql, known), False
         imported = {

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 import backscore
 from backscore.cases.files.writing import replacing
-from backscore.cli.output import counted, harmless
 from backscore.core.database import Database
+from backscore.core.wording import counted, harmless
 from backscore.report import charts, verdict
 from backscore.report.facts import Report, read_report
 

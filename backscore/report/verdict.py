@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from backscore.cli.output import counted
 from backscore.core.database import Row
+from backscore.core.wording import counted
 from backscore.maps.document import MapDocument
 from backscore.maps.release import Release
 from backscore.report.facts import Question

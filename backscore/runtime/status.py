@@ -50,34 +50,16 @@ class Status:
 
 
 def read_status(sql: Sql) -> Status:
-    rows = sql.rows(
-        """
-        select p.question, p.pending, p.scored, p.failed, p.before_since, p.contract_id, p.map_id, p.pinned,
-               coalesce((m.observed -> 'synthetic')::boolean, false) as synthetic, p.changing_contract,
-               (select outcome || '. ' || coalesce(reason, '') from backscore.refit
-                where contract_key = c.key order by id desc limit 1) as last_refit,
-               p.refit_waits_for,
-               (select mode() within group (order by reason)
-                from (select reason from backscore.failure where contract_key = c.key limit 1000) f
-                where p.failed > 0) as commonest_failure
-        from backscore.progress p
-        join backscore.question q on q.name = p.question
-        join backscore.contract c on c.key = q.contract_key
-        join backscore.model m on m.key = c.model_key
-        order by q.key
-        """
-    )
+    rows = sql.rows("status.questions")
     waits = _refit_waits(sql)
     questions = [QuestionStatus(**row._asdict() | waits.get(row.question, {})) for row in rows]
-    health = [Check(*row) for row in sql.rows("select * from backscore.health")]
+    health = [Check(*row) for row in sql.rows("status.health")]
     # A request's latency includes its wait behind the server's other slots.
-    per_second = sql.value(
-        "select sum(1 / nullif(seconds_per_answer, 0)) from backscore.slot_in_use where state = 'up'"
-    )
+    per_second = sql.value("status.answers_per_second")
     waiting = sum(question.pending - question.before_since for question in questions)
     return Status(
         ok=all(check.ok for check in health),
-        paused=sql.value("select paused from backscore.installation"),
+        paused=sql.value("status.paused"),
         synthetic=any(question.synthetic for question in questions),
         seconds_left=0 if waiting <= 0 else per_second and waiting / per_second,
         questions=questions,
@@ -88,7 +70,7 @@ def read_status(sql: Sql) -> Status:
 def _refit_waits(sql: Sql) -> dict[str, dict[str, Any]]:
     from backscore.maps.due import assess
 
-    if sql.value("select true from backscore.label_event offset %(most)s limit 1", most=MOST_LABELS_TO_COUNT):
+    if sql.value("status.has_many_labels", most=MOST_LABELS_TO_COUNT):
         return {}
     return {
         name: {"refit_waits_for": assess(sql, contract).waits_for} for name, contract in present_contracts(sql).items()
@@ -98,12 +80,5 @@ def _refit_waits(sql: Sql) -> dict[str, dict[str, Any]]:
 def await_identity_checks(database: Database) -> None:
     """Answers count only once a check has followed them. Running workers do one on request; this waits for it."""
     give_up = time.monotonic() + 15
-    while time.monotonic() < give_up and database.value(
-        """
-        select backscore.want_checks()
-           and exists (select from backscore.server where state = 'up' and check_wanted_at > checked_at)
-           and (select bool_and(ok) from backscore.health where component in ('scheduler', 'workers'))
-           and not exists (select from backscore.lane_head)
-        """
-    ):
+    while time.monotonic() < give_up and database.value("status.checks_are_coming"):
         time.sleep(0.2)

@@ -30,7 +30,7 @@ class Supervisor:
         self._database = project.ready_database()
         self._style = style
         self._is_worker, self._is_scheduler, self._processes = worker, scheduler, processes
-        self._installation = str(self._database.value("select id from backscore.installation"))
+        self._installation = str(self._database.value("processes.installation_id"))
         self._environment = os.environ | {
             "BACKSCORE_DATABASE_URL": self._database.url,
             "BACKSCORE_REDIS_URL": project.redis_url,
@@ -51,7 +51,7 @@ class Supervisor:
             )
         if self._is_worker:
             # A model may have been swapped, or a server mended, while no worker was there to see it.
-            self._database.value("select backscore.distrust_servers()")
+            self._database.value("processes.distrust_servers")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -98,9 +98,7 @@ class Supervisor:
     def _review(self) -> None:
         self._database.check_schema()
         with self._database.connect() as sql:
-            slots, follows = sql.row(
-                "select (select count(*) from backscore.slot_in_use), (select count(*) from backscore.source_state)"
-            )
+            slots, follows = sql.row("processes.wanted")
         counts = {"scoring": self._processes or slots} if self._is_worker else {}
         if self._is_scheduler:
             counts |= {"clock": 1, "refit": 1, "follow": follows}

@@ -1,13 +1,10 @@
 """Which model the settings mean: the pinned one, an earlier one, or a new one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from backscore.ardana.client import Ardana
-from backscore.ardana.faults import Cancelled, Fault, ServerFault
+from backscore.ardana.faults import Cancelled, Fault
 from backscore.ardana.identity import Model, Observation, load_model, observe
-from backscore.ardana.slots import Lease
+from backscore.ardana.slots import borrowed
 from backscore.core.database import Database, Sql
 from backscore.core.settings import ArdanaSettings
 
@@ -23,31 +20,15 @@ class ModelChoice:
     outgoing_unchanged_on: tuple[str, ...] = ()  # the servers that still have the present model
 
 
-@contextmanager
-def borrowed(database: Database, url: str, patience: float) -> Iterator[Ardana]:
-    """A connection to a server that counts toward its concurrency limit, if workers know the server at all."""
-    with database.connect() as sql:
-        key = sql.is_set_up() and sql.value("select key from backscore.server where url = %(url)s", url=url)
-    if not key:
-        with Ardana(url, cancelled=lambda: False) as ardana:
-            yield ardana
-        return
-    lease = Lease.borrow(database, key, patience)
-    if lease is None:
-        raise ServerFault("Each of its slots is held by a long request. Try again in a moment.")
-    with lease, Ardana(url, cancelled=lease.lost) as ardana:
-        yield ardana
-
-
 def choose_model(database: Database, wanted: ArdanaSettings, *, look: bool) -> ModelChoice:
     """With `look`, the servers are asked what is behind the name now."""
     declared = wanted.provenance.model_dump(exclude_none=True)
     with database.connect() as sql:
         if not sql.is_set_up():
             return ModelChoice(None)
-        present = load_model(sql, sql.value("select model_key from backscore.installation"))
+        present = load_model(sql, sql.value("models.present"))
         alike = [model for model in _models(sql) if (model.name, model.declared) == (wanted.model, declared)]
-        unverified = sql.values("select url from backscore.server where last_answer > verified_answer")
+        unverified = sql.values("models.unverified_servers")
     seen = _look(database, wanted.servers, wanted.model) if look and any(model.observed for model in alike) else {}
     choice = _choose(present, alike, seen, wanted.model)
     if not (look and choice.change and present.observed):
@@ -87,7 +68,7 @@ def _choose(present: Model, alike: list[Model], seen: dict[str, Observation], na
 
 
 def _models(sql: Sql) -> list[Model]:
-    return [load_model(sql, key) for key in sql.values("select key from backscore.model order by key desc")]
+    return [load_model(sql, key) for key in sql.values("models.all")]
 
 
 def _look(database: Database, servers: list[str], model: str) -> dict[str, Observation]:

@@ -92,15 +92,12 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
     removed = tuple(name for name in active if name not in settings.questions)
     stored = stored_settings(sql)
     differs = bool(model.change) or stored.model_dump_json() != settings.model_dump_json()
-    oldest = sql.value("select fields from backscore.revision order by case_key, number desc limit 1")
+    oldest = sql.value("plan.oldest_fields")
     newly_named = (field for field in settings.fields if field not in stored.fields)
     unstored = tuple(field for field in newly_named if oldest and field not in oldest and not settings.source)
     questions = tuple(_plan_question(sql, each, model, keep_labels) for each in terms)
     dropped = sql.values(
-        """
-        select name from unnest(%(names)s::text[]) name
-        where exists (select from backscore.ticket where attributes ? name)
-        """,
+        "plan.stored_attributes",
         names=[name for name in stored.cases.attributes if name not in settings.cases.attributes],
     )
     erased = _count_erased(sql, settings) if settings.source != stored.source else 0
@@ -118,15 +115,9 @@ def _count_erased(sql: Sql, settings: Settings) -> int:
 
 
 def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool) -> QuestionPlan:
-    keys = sql.values(
-        """
-        select c.key from backscore.contract c join backscore.question q on q.key = c.question_key
-        where q.name = %(name)s order by c.key = q.contract_key desc, c.key desc
-        """,
-        name=terms.question,
-    )
+    keys = sql.values("plan.contract_history", name=terms.question)
     history = [load_contract(sql, key) for key in keys]
-    cases = int(sql.value("select coalesce(sum(change), 0) from backscore.tally where contract_key = 0"))
+    cases = int(sql.value("contracts.count_cases"))
     if not history:
         return QuestionPlan(terms, None, to_ask=cases)
     outgoing = history[0]
@@ -145,33 +136,15 @@ def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool
     label_set = next(same_meaning, outgoing.label_set if keeps else None)
     is_same_set = label_set == outgoing.label_set
     labels_stay = keeps or is_same_set
-    if labels_stay and (
-        orphans := sql.values(
-            "select value from backscore.current_label where label_set = %(set)s and value <> all (%(truths)s) limit 1",
-            set=outgoing.label_set,
-            truths=list(terms.truths),
-        )
-    ):
+    if labels_stay and (orphans := sql.values("plan.orphan_label", set=outgoing.label_set, truths=list(terms.truths))):
         raise UserError(
             f"{terms.question} has labels that say {orphans[0]!r}, which is no longer an option, so they cannot be "
             "kept. Apply without --keep-labels, and import the labels again under their new names."
         )
-    set_aside = not labels_stay and sql.value(
-        "select count(*) from backscore.current_label where label_set = %(set)s", set=outgoing.label_set
-    )
+    set_aside = not labels_stay and sql.value("plan.count_labels", set=outgoing.label_set)
     same_calls = [each.key for each in history if each.model_key == model.key and each.terms.asks_like(terms)]
-    answered = same_calls and sql.value(
-        """
-        select count(distinct case_key) from (
-            select case_key, revision from backscore.score where contract_key = any (%(keys)s) and not void
-            union all select case_key, revision from backscore.failure where contract_key = any (%(keys)s)
-        ) done join backscore.ticket t on (t.key, t.revision) = (done.case_key, done.revision)
-        """,
-        keys=same_calls,
-    )
-    was_scored = sql.value(
-        "select coalesce(sum(change), 0) > 0 from backscore.tally where contract_key = any (%(keys)s)", keys=keys
-    )
+    answered = same_calls and sql.value("plan.count_answered", keys=same_calls)
+    was_scored = sql.value("plan.was_scored", keys=keys)
     to_ask, joins = cases - (answered or 0), keeps and not is_same_set
     return QuestionPlan(terms, outgoing, tuple(changes), was_scored, to_ask, label_set, set_aside or 0, joins)
 

@@ -1,64 +1,85 @@
-"""Brings a database to this version: tables by Alembic revision, then every view and function as a whole."""
+"""Brings a database to this version, in one transaction.
+
+Tables change by Alembic revisions. Internal views and functions are dropped before that and made anew after it, so
+they never stand in a revision's way. Public ones keep their identity, because users' own views depend on them.
+"""
 
 import hashlib
-from pathlib import Path
 
-import migrations
-from backscore.core.database import SCHEMA_REVISION, Sql, newer_schema
+from psycopg.errors import DependentObjectsStillExist
+
+from backscore import __version__
+from backscore.core.database import SCHEMA_REVISION, Sql
 from backscore.core.errors import UserError
-
-FOLDER = Path(migrations.__file__).parent
-
-# In the order in which they refer to one another.
-ROUTINES = (
-    "functions/definitions.sql",
-    "functions/triggers.sql",
-    "functions/cases.sql",
-    "functions/labels.sql",
-    "functions/erasure.sql",
-    "functions/following.sql",
-    "functions/queue.sql",
-    "functions/outcomes.sql",
-    "functions/servers.sql",
-    "functions/contracts.sql",
-    "functions/tick.sql",
-    "views/scores.sql",
-    "views/provenance.sql",
-    "views/progress.sql",
-    "views/maps.sql",
-    "views/evidence.sql",
-    "views/health.sql",
-    "functions/options.sql",
-)
+from backscore.setup.rights import grant_names, holders
+from migrations import public, routines
 
 
 def upgrade(sql: Sql) -> bool:
     """Inside a transaction. Returns whether anything changed; a database that is up to date is not locked at all."""
-    scripts = [(FOLDER / name).read_text(encoding="utf-8") for name in ROUTINES]
-    routines_sha256 = hashlib.sha256("".join(scripts).encode()).hexdigest()
+    scripts = routines.scripts()
+    sha256 = hashlib.sha256("".join(scripts).encode()).hexdigest()
     _check_server(sql)
-    sql.run("select pg_advisory_xact_lock(hashtext('backscore'), 0)")
-    found = sql.schema_revision()
-    if found is not None and found > SCHEMA_REVISION:
-        raise newer_schema(found)
-    if found == SCHEMA_REVISION and routines_sha256 == sql.value("select routines_sha256 from backscore.installation"):
+    sql.run("upgrade.lock")
+    is_outdated, revision = sql.is_outdated(), sql.schema_revision()
+    if revision and not is_outdated and sha256 == sql.value("upgrade.routines_sha256"):
         return False
-    # While we wait for a lock, every later dashboard query waits behind us.
-    sql.script("set local lock_timeout = '2s'; set local search_path = backscore, pg_temp")
-    if sql.value("select to_regnamespace('backscore') is null"):
-        sql.script("create schema backscore")
+
+    sql.script("upgrade.begin")
+    names = routines.names_in(scripts)
+    granted = holders(sql)
+    known = set(sql.values("rights.existing", names=[*public.READER_VIEWS, *public.FUNCTIONS]))
+    if revision:
+        _set_public_aside(sql)
+        _drop_internal(sql, routines.names_in_schema_0001() if revision == "0001" else sql.value("upgrade.names"))
     _upgrade_tables(sql)
     for script in scripts:
-        sql.script(script)
-    sql.run("update backscore.installation set routines_sha256 = %(sha)s", sha=routines_sha256)
+        sql.driver.execute(script)
+    _restore_public_functions(sql)
+    sql.script("upgrade.finish")
+    for kind, role in granted:
+        grant_names(sql, kind, role, but=known)
+    sql.run("upgrade.record", sha=sha256, version=__version__, names=names)
     return True
 
 
 def _check_server(sql: Sql) -> None:
-    if int(sql.value("show server_version_num")) < 150000:
-        raise UserError(f"This is Postgres {sql.value('show server_version')}. Backscore needs 15 or newer.")
-    if (encoding := sql.value("show server_encoding")) != "UTF8":
-        raise UserError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8' for Backscore.")
+    server = sql.row("upgrade.server")
+    if server.number < 150000:
+        raise UserError(f"This is Postgres {server.version}. Backscore needs 15 or newer.")
+    if server.encoding != "UTF8":
+        raise UserError(f"The database's encoding is {server.encoding}. Create one with ENCODING 'UTF8' for Backscore.")
+
+
+def _set_public_aside(sql: Sql) -> None:
+    """Leaves each public view and function as an empty shell, which depends on nothing of ours."""
+    for statement in (
+        *sql.values("upgrade.empty_public_views", names=list(public.READER_VIEWS)),
+        *sql.values("upgrade.retire_public_functions", names=list(public.FUNCTIONS)),
+    ):
+        sql.driver.execute(statement)
+
+
+def _drop_internal(sql: Sql, names: list[str]) -> None:
+    """Never with CASCADE, which would take a user's view along."""
+    internal = [name for name in names if name not in (*public.READER_VIEWS, *public.FUNCTIONS)]
+    try:
+        for statement in sql.values("upgrade.drop_internal", names=internal):
+            sql.driver.execute(statement)
+    except DependentObjectsStillExist as error:
+        raise UserError(
+            f"Nothing was upgraded, because {(error.diag.message_detail or '').partition(chr(10))[0]}, which is "
+            "internal to Backscore and has to be replaced. Drop it, or base it on the public views, and try again."
+        ) from None
+
+
+def _restore_public_functions(sql: Sql) -> None:
+    """An old function with the new one's signature takes its place, so that its grants and users' views stay.
+
+    Otherwise the new one gets its grants, and the old one goes, or passes on its calls while a user's view needs it.
+    """
+    for statement in sql.values("upgrade.restore_public_functions"):
+        sql.driver.execute(statement)
 
 
 def _upgrade_tables(sql: Sql) -> None:
@@ -66,5 +87,5 @@ def _upgrade_tables(sql: Sql) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": sql.connection})
-    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    config.set_main_option("script_location", str(routines.FOLDER).replace("%", "%%"))
     command.upgrade(config, SCHEMA_REVISION)

@@ -20,12 +20,13 @@ _MADE_UP = """
         ) as fields
         from generate_series(%(first)s::integer, %(last)s::integer) n
     ), tickets as (
-        insert into backscore.ticket (key, created_at, timed, case_id, attributes)
-        select case_key, %(start)s + n * %(gap)s, true, 'T' || n, '{"brand": "Fernloop"}' from due
+        insert into backscore.ticket (key, created_at, day, timed, case_id, attributes)
+        select case_key, created_at, created_at at time zone 'UTC', true, 'T' || n, '{"brand": "Fernloop"}'
+        from due, lateral (select %(start)s + n * %(gap)s) made (created_at)
     ), revisions as (
         insert into backscore.revision select case_key, 1, fields from due
     ), counted as (
-        insert into backscore.tally select 0, count(*) from due
+        insert into backscore.running_count select 0, count(*) from due
     )
 """
 _SCORE_DUE = """

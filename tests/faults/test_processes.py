@@ -102,4 +102,4 @@ def test_a_dead_worker_with_an_empty_queue_does_not_look_healthy(site):
     assert site.cli("status", "--check", "--json", code=1).json()["ok"] is False
     assert "No scoring process" in site.refused("worker", "--check")
     assert site.log == quiet
-    assert site.value("select count(*) from backscore.tally") <= 1
+    assert site.value("select count(*) from backscore.running_count") <= 1

@@ -1,14 +1,17 @@
 """What is in the schema, asked of Postgres."""
 
+from migrations.public import READER_VIEWS
+
 
 def relations(site):
     """Every table, view and sequence, with whether it is a public view."""
     return dict(
         site.sql(
             """
-            select relname, relkind = 'v' and obj_description(oid, 'pg_class') is not null from pg_class
+            select relname, relname = any (%s) from pg_class
             where relnamespace = 'backscore'::regnamespace and relkind not in ('i', 'I', 'c')
-            """
+            """,
+            list(READER_VIEWS),
         )
     )
 

@@ -8,6 +8,7 @@ from psycopg.sql import SQL, Composable, Identifier, Literal
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.core.names import name_key
+from backscore.core.queries import query
 from backscore.core.settings import Settings, SourceSettings
 
 _TIMES = ("timestamp with time zone", "timestamp without time zone", "date", "text", "character varying")
@@ -28,25 +29,10 @@ class Source:
 
 def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
     """Looked up afresh on every pass, and never kept in a view, so that its owner may alter, drop or rebuild it."""
-    table = sql.first(
-        """
-        select c.oid, n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
-        where c.oid = to_regclass(%(name)s)
-        """,
-        name=source.table,
-    )
+    table = sql.first("following.find_table", name=source.table)
     if table is None:
         raise UserError(f"There is no table or view {source.table}. Create it, or correct `table` in [source].")
-    types: dict[str, str] = dict(
-        tuple(row)
-        for row in sql.rows(
-            """
-            select attname, format_type(atttypid, null) from pg_attribute
-            where attrelid = %(oid)s and attnum > 0 and not attisdropped
-            """,
-            oid=table.oid,
-        )
-    )
+    types: dict[str, str] = dict(tuple(row) for row in sql.rows("following.column_types", oid=table.oid))
 
     def find(name: str) -> str:
         alike = [column for column in types if name_key(column) == name_key(name)]
@@ -103,33 +89,12 @@ def _moment(column: str, types: dict[str, str]) -> Composable:
 
 def count_deleted(sql: Sql, source: Source) -> int:
     """How many stored cases following it would erase."""
-    statement = SQL("select count(*) from backscore.ticket where case_id in (select {} from {} where {})")
+    statement = SQL(query("following.count_deleted"))
     [(count,)] = sql.driver.execute(statement.format(source.id, source.table, source.deleted)).fetchall()
     return int(count)
 
 
 def activity(sql: Sql, source: Source) -> str:
     """Changes whenever a table under the source is written, truncated or replaced, without reading a row."""
-    found: str = sql.value(
-        """
-        with recursive under (oid) as (
-            select %(oid)s::oid
-            union
-            select next.oid from under cross join lateral (
-                select inhrelid from pg_inherits where inhparent = under.oid
-                union all
-                select d.refobjid from pg_rewrite r
-                join pg_depend d
-                  on (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
-                where r.ev_class = under.oid
-            ) next (oid)
-        )
-        select md5(string_agg(concat_ws(
-            ' ', oid, pg_relation_filenode(oid), (select xmin from pg_rewrite where ev_class = under.oid limit 1),
-            pg_stat_get_tuples_inserted(oid), pg_stat_get_tuples_updated(oid), pg_stat_get_tuples_deleted(oid)
-        ), ',' order by oid))
-        from under
-        """,
-        oid=source.oid,
-    )
+    found: str = sql.value("following.activity", oid=source.oid)
     return found

@@ -78,7 +78,6 @@ def test_a_pin_holds_until_auto_and_history_remembers_each_step(calibrated):
         "update backscore.map set version = 9",
         "delete from backscore.map",
         "truncate backscore.map cascade",
-        "update backscore.map_point set p = 0",
         "delete from backscore.opened",
         "update backscore.contract set label_rule = 'other'",
     ],

@@ -1,0 +1,34 @@
+"""report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from backscore.cli.options import database_of, group
+from backscore.cli.output import say
+from backscore.core.errors import UserError
+
+if TYPE_CHECKING:
+    pass
+
+app = group()
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("backscore-report.html"),
+) -> None:
+    """Write one self-contained HTML page for someone who will not open a terminal.
+
+    \b
+    Example: backscore report -o report.html
+    """
+    from backscore.report.page import write_report
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The report is a web page, and would replace {output}. End the name in .html.")
+    write_report(database_of(context), question, output)
+    say(f"Wrote {output}.")

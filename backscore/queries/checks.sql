@@ -1,0 +1,13 @@
+-- Recording identity checks and a server's troubles.
+
+-- name: pin_model
+select backscore.pin_model(%(model)s, %(seen)s);
+
+-- name: record_good
+select backscore.record_good_check(%(lease)s, %(began_at)s, %(last_answer)s, %(model)s);
+
+-- name: pause_question
+select backscore.pause_question(%(lease)s, %(contract)s, %(why)s);
+
+-- name: record_trouble
+select backscore.record_trouble(%(lease)s, %(trouble)s, %(why)s, %(model)s);

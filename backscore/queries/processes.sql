@@ -1,0 +1,25 @@
+-- Heartbeats, the tick, and which processes are wanted.
+
+-- name: alive_on_host
+select exists (select from backscore.live_process where role = %(role)s and starts_with(name, %(host)s));
+
+-- name: installation_id
+select id from backscore.installation;
+
+-- name: distrust_servers
+select backscore.distrust_servers();
+
+-- name: wanted
+select (select count(*) from backscore.slot_in_use), (select count(*) from backscore.source_state);
+
+-- name: heartbeat
+select backscore.heartbeat(%(name)s, %(role)s);
+
+-- name: leave
+delete from backscore.process where name = %(name)s;
+
+-- name: useful_slots
+select count(*) from backscore.useful_slot;
+
+-- name: tick
+select * from backscore.tick();
