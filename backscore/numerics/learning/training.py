@@ -1,0 +1,53 @@
+"""Training a learner, so that every case's own value comes from a classifier and a blend that never saw it."""
+
+import numpy as np
+
+from backscore.numerics.learning.blend import Floats, cases_for_blend, fit_blend, signs
+from backscore.numerics.learning.examples import Examples, Ints
+from backscore.numerics.learning.features import MOST_CHARACTERS, Columns, Vocabulary, feature_rows
+from backscore.numerics.learning.learner import Learner, Readings, blend_by_fold
+from backscore.numerics.learning.ridge import MOST_SOLVED_EXACTLY, fit_ridge
+
+FOLDS = 5
+
+# These bound memory and time. With many options or many cases, fewer terms are kept: the commonest of all, and of
+# each text the weightiest.
+_MOST_TERMS = 200_000
+_MOST_WEIGHTS = 8_000_000
+_MOST_PRODUCTS = 150_000_000
+_FEWEST_TERMS_PER_TEXT = 16
+
+
+def train(examples: Examples, columns: Columns) -> tuple[Learner, Readings]:
+    """`columns` describe the distinct cases. A near-duplicate takes the reading of its group's earliest case."""
+    distinct, options = examples.distinct, examples.raw.shape[1]
+    most_terms = min(_MOST_TERMS, _MOST_WEIGHTS // options)
+    vocabularies = tuple(Vocabulary.of(column, most_terms) for column in columns)
+    terms_per_text = 2 * MOST_CHARACTERS
+    if len(distinct) > MOST_SOLVED_EXACTLY:
+        terms_per_text = max(_FEWEST_TERMS_PER_TEXT, _MOST_PRODUCTS // (len(distinct) * max(options, 8)))
+    ridge = fit_ridge(feature_rows(vocabularies, columns, terms_per_text), examples.truths[distinct], options)
+
+    readings = Readings(ridge.held_out[examples.member_of], _folds(examples))
+    blends = [_fit(examples, examples.raw, readings, without) for without in (*range(FOLDS), None)]
+    text_blend = _fit(examples, np.broadcast_to(1.0, examples.raw.shape), readings, None)
+    learner = Learner(vocabularies, terms_per_text, ridge.weights, examples.ordered, np.stack(blends), text_blend)
+    return learner, readings
+
+
+def calibrated_out_of_fold(examples: Examples) -> Floats:
+    """The model's probabilities alone, calibrated as a learner with no text would."""
+    readings = Readings(np.zeros(examples.raw.shape, np.float32), _folds(examples))
+    blends = np.stack([_fit(examples, examples.raw, readings, without) for without in range(FOLDS)])
+    return blend_by_fold(blends, examples.raw, readings, examples.ordered)
+
+
+def _folds(examples: Examples) -> Ints:
+    return (np.random.default_rng(0).permutation(len(examples.distinct)) % FOLDS)[examples.member_of]
+
+
+def _fit(examples: Examples, raw: Floats, readings: Readings, without: int | None) -> Floats:
+    cases = cases_for_blend(readings.folds != without, raw.shape[1])
+    part = examples[cases]
+    weights = part.weights * part.effective_count / part.weights.sum() if len(cases) else part.weights
+    return fit_blend(signs(raw[cases], readings.values[cases], examples.ordered), part.truths, weights)
