@@ -2,6 +2,11 @@
 
 create type incoming_case as (case_id text, fields jsonb, created_at timestamptz, attributes jsonb);
 
+create function incoming_case(
+    case_id text, fields jsonb, created_at timestamptz, attributes jsonb, updated_at timestamptz default null
+) returns incoming_case language sql immutable parallel safe
+return (case_id, fields, created_at, attributes)::incoming_case;
+
 -- Drops these cases' places in the backlog, before they get others. One that a worker is taking just now is left.
 create function leave_backlog(the_question integer, cases ticket[]) returns void
 language plpgsql set search_path = backscore, pg_temp as $$
