@@ -1,0 +1,27 @@
+-- What the HTTP API reads and writes.
+
+-- name: submit_each
+select * from backscore.submit_each(
+    %(ids)s::text[], %(fields)s::text[], %(times)s::timestamptz[], %(attributes)s::text[]
+);
+
+-- name: scores_of
+select * from backscore.scores_of(%(ids)s::text[]);
+
+-- name: what_exists
+select exists (select from backscore.ticket where case_id = %(case_id)s) as has_case,
+       array(select name from backscore.question where active order by key) as questions;
+
+-- name: label
+select backscore.label(%(case_id)s, %(question)s, %(value)s::text, %(labeled_at)s::timestamptz);
+
+-- name: events
+select * from backscore.events(%(after)s::text, %(limit)s::integer);
+
+-- name: volumes
+select * from backscore.volumes(
+    %(question)s::text, %(period)s::text, %(attribute)s::text, %(since)s::date, %(until)s::date
+);
+
+-- name: is_healthy
+select bool_and(ok) from backscore.health;
