@@ -8,7 +8,7 @@ select nextval('backscore.import_number');
 
 -- name: put_cases
 select * from backscore.put_cases(array(
-    select (case_id, fields, created_at, attributes)::backscore.incoming_case from staged
+    select backscore.incoming_case(case_id, fields, created_at, attributes) from staged
     where position between %(first)s and %(last)s order by position
 ), live => false);
 
