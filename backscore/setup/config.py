@@ -12,6 +12,22 @@ from backscore.core.settings import Section, Settings
 
 _KEYS = sorted({key for section in Section.__subclasses__() for key in section.model_fields})
 
+# What to write instead, by pydantic's name for the mistake. The names in braces are from its context.
+_ADVICE = {
+    "bool_parsing": "true or false, without quotes",
+    "bool_type": "true or false, without quotes",
+    "dict_type": 'a table, such as {{ name = "value" }}',
+    "float_type": "a number, without quotes",
+    "greater_than_equal": "{ge:,} or more",
+    "int_type": "a whole number, without quotes",
+    "less_than_equal": "{le:,} or less",
+    "list_type": 'a list, such as ["first", "second"]',
+    "literal_error": "{expected}",
+    "model_type": "a section of its own, with its name in square brackets",
+    "string_type": "text in quotes",
+    "too_short": "at least one",
+}
+
 
 def read_settings(path: Path) -> Settings:
     try:
@@ -44,5 +60,7 @@ def _explain(problem: ErrorDetails) -> str:
             return f"{place}: name a question with up to 63 letters, digits, _ and -."
         case "string_pattern_mismatch":
             return f"{place} is blank. Give it a value."
+        case mistake if mistake in _ADVICE:
+            return f"{place}: write {_ADVICE[mistake].format_map(problem.get('ctx', {}))}."
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}." if place else f"{message}."

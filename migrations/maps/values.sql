@@ -1,5 +1,18 @@
 -- A map's values, in the form in which the views read them.
 
+create function unpack_map() returns trigger
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    select options.slope, options.offsets, d.fitted_since,
+           case when d.level_sd is not null then coalesce(options.level_sd, array[d.level_sd]) end
+    into new.option_slope, new.option_offsets, new.fitted_since, new.level_sd
+    from json_to_record(new.document) d (options json, level_sd float8, fitted_since timestamptz)
+    left join json_to_record(d.options) options (slope float8, offsets float8[], level_sd float8[]) on true;
+    return new;
+end $$;
+
+create trigger unpack_map before insert on map for each row execute function unpack_map();
+
 -- Each stretch of a map between two knots, from the first score that lies on it. The flat ends are stretches too.
 create function store_map_segments(the_map integer) returns void language sql
 begin atomic
@@ -48,7 +61,14 @@ for each row when (old.map_key is distinct from new.map_key) execute function pu
 -- Maps that were used before there were segments.
 select store_map_segments(map_key) from map_use group by map_key;
 
--- Which map each contract used when. Null is the raw score.
-create view map_period as
-select contract_key, map_key, since, lead(since) over (partition by contract_key order by since) as until
-from (select contract_key, since, map_key from map_use union all select key, '-infinity', null from contract) uses;
+-- The fit that vouches for a contract's probabilities: that of its map, or the last one if that found the raw score
+-- as good as any map.
+create view served_fit as
+select c.key as contract_key, m.key as map_key, case when c.map_key is null then 'raw' else 'mapped' end as served,
+       m.level_sd, m.fitted_since, m.cutoff
+from contract c
+join map m on m.key = coalesce(c.map_key, (
+    select case when r.outcome = 'not promoted' and not c.map_pinned then r.map_key end from refit r
+    where r.contract_key = c.key and r.outcome in ('promoted', 'not promoted', 'no map')
+    order by r.id desc limit 1
+));

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from backscore.core.questions import TYPES, QuestionType
 from backscore.core.settings.values import Count, Cutoff, Duration, Names, Section, Text, distinct
@@ -16,6 +16,9 @@ def _options(value: object) -> object:
 
 
 Spelling = Annotated[str | bool | int, AfterValidator(str)]
+Number = Annotated[float, Field(strict=True)]
+
+MOST_PRECISION = 0.999
 
 
 class RefitSettings(Section):
@@ -26,10 +29,25 @@ class RefitSettings(Section):
 
 
 class ActSettings(Section):
-    precision: float | None = None
-    threshold: float | None = None
-    cost_fp: float | None = None
-    cost_fn: float | None = None
+    """What `scores.decision` aims for."""
+
+    precision: Number | None = None
+    threshold: Number | None = None
+    cost_fp: Number | None = None
+    cost_fn: Number | None = None
+
+    @model_validator(mode="after")
+    def _states_one_goal(self) -> Self:
+        costs = [cost for cost in (self.cost_fp, self.cost_fn) if cost is not None]
+        if (self.precision is not None) + (self.threshold is not None) + bool(costs) != 1 or len(costs) == 1:
+            raise ValueError("state one goal: precision = 0.9, or threshold = 0.8, or both cost_fp = 1 and cost_fn = 5")
+        if self.precision is not None and not 0 < self.precision <= MOST_PRECISION:
+            raise ValueError(f"precision must be above 0 and at most {MOST_PRECISION}; for 90%, write 0.9")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise ValueError("threshold must be from 0 to 1; for 80%, write 0.8")
+        if not all(1e-9 <= cost <= 1e12 for cost in costs):
+            raise ValueError("cost_fp and cost_fn must be above 0 and at most a trillion; only their ratio matters")
+        return self
 
 
 class QuestionSettings(Section):
@@ -44,7 +62,7 @@ class QuestionSettings(Section):
     max_chars: Count | None = None
     labels: dict[str, list[Spelling]] = {}
     known_at_intake: Names = []
-    learn: bool = False
+    learn: StrictBool = False
     refit: RefitSettings = RefitSettings()
     act: ActSettings | None = None
 

@@ -1,0 +1,16 @@
+-- Thresholds for decisions, and what they decide.
+
+-- name: store_thresholds
+insert into backscore.proven_threshold (map_key, served, "precision", thresholds)
+select %(map)s, %(served)s, "precision", thresholds
+from json_to_recordset(%(rows)s) proven ("precision" numeric, thresholds float8[]);
+
+-- name: goal
+select * from backscore.goal where question = %(question)s;
+
+-- name: recent
+select decision, count(*) as cases from (
+    select decision from backscore.scores where question = %(question)s and p_raw is not null
+    order by created_at desc limit %(most)s
+) newest
+group by decision order by count(*) desc, decision;

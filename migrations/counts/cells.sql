@@ -1,0 +1,143 @@
+-- needs: scores/present
+-- A cell is one period of one segment. This file sums up each cell's scores.
+
+-- The first day of the period that holds a day. There is only one period `all`.
+create function period_start(period text, day date) returns date language sql immutable parallel safe
+return case period when 'all' then '-infinity' else date_trunc(period, day::timestamp)::date end;
+
+-- Null where the ticket lacks the attribute or has it blank.
+create function segment_of(attributes jsonb, attribute text) returns text language sql immutable parallel safe
+return nullif(attributes ->> attribute, '');
+
+-- A case's place, from 0 to 1, in one fixed random order. The sample lane scores a backlog in this order too.
+create function random_place(case_id text) returns float8 language sql immutable parallel safe
+return id_hash(case_id) / 18446744073709551616::float8 + 0.5;
+
+-- The contracts whose probabilities may be added up: the serving one, and calibrated others that mean the same.
+create function countable_contracts(the_question integer) returns integer[] language sql stable
+return array(
+    select c.key
+    from question q
+    join contract serving on serving.key = q.serving_key
+    join contract c on c.question_key = q.key
+    where q.key = the_question
+      and (c.key = serving.key or (c.label_set = serving.label_set and c.options is not distinct from serving.options
+                                   and c.key in (select contract_key from served_fit where level_sd is not null)))
+);
+
+-- One option's probability p over the cases of a cell. A yes-or-no question has the one option yes.
+create type cell_scores as (
+    starts date,
+    segment text,
+    option integer,
+    cases bigint,
+    scored bigint,
+    unreached bigint,  -- cases without a score that no random sample speaks for; the means are over the others
+    mean_p float8,
+    mean_square float8,
+    sampling float8,  -- the variance of mean_p from reading only some cases, in units of one case's variance
+    repeats float8  -- how many cases of the cell share a case's text, on average
+);
+
+-- Cases below the first random place that still waits are a random sample of their days, in whatever order the rest
+-- were scored. They stand for the cases without a score. A yes-or-no question's sums are exact, but distributions
+-- are costly, so those of a large cell are read for a random sample as well.
+create function cell_scores(
+    the_question integer, options integer, period text, attribute text, first_day date, last_day date
+) returns setof cell_scores language plpgsql stable set search_path = backscore, pg_temp as $$
+declare
+    contracts constant integer[] := countable_contracts(the_question);
+    most_read constant float8 := case options when 1 then 200 else greatest(500, 20000 / options) end;
+    most_random constant float8 := 2000;
+    fewest_random constant integer := 10;
+begin
+    return query
+    with day_sum as materialized (
+        select day, segment_of(attributes, attribute) as segment, count(*) as cases,
+               count(*) filter (where contract_key = any (contracts)) as scored,
+               sum(p_yes) filter (where contract_key = any (contracts)) as sum_p,
+               sum(p_yes * p_yes) filter (where contract_key = any (contracts)) as sum_square,
+               min(random_place(case_id)) filter (where contract_key = any (contracts) is not true and not failed)
+                   as first_waiting
+        from case_value
+        where question_key = the_question and day between first_day and last_day
+        group by 1, 2
+    ), cell as materialized (
+        select row_number() over () as id, period_start(period, day) as starts, segment,
+               sum(cases)::bigint as cases, sum(scored)::bigint as scored, sum(sum_p) as sum_p,
+               sum(sum_square) as sum_square, least(1, most_read / nullif(sum(scored), 0)) as read_below,
+               least(1, min(first_waiting), most_random / sum(cases) filter (where scored < cases)) as random_below,
+               array_agg(day) as days, array_agg(scored < cases) as unfinished
+        from day_sum
+        group by 2, 3
+    ), picked as materialized (
+        select t.key, cell.id, place < read_below as is_read,
+               -- Labelled cases are scored first, so none of those that wait is like them.
+               d.unfinished and place < random_below and not exists (select from label_event where case_key = t.key)
+                   as is_random
+        from ticket t
+        cross join lateral (select random_place(t.case_id)) random (place)
+        join (cell cross join unnest(cell.days, cell.unfinished) d (day, unfinished))
+          on (d.day, coalesce(cell.segment, '')) = (t.day, coalesce(segment_of(t.attributes, attribute), ''))
+        where t.day between first_day and last_day
+          and (place < read_below or (d.unfinished and place < random_below))
+    ), same_text as (
+        select id, count(*) filter (where is_read) as read, count(*) filter (where is_random) as random,
+               min(distribution) as distribution
+        from picked
+        join case_value v on (v.case_key, v.question_key) = (picked.key, the_question)
+        where v.contract_key = any (contracts)
+        group by id, v.answer_id
+    ), sample as (
+        select id, option, sum(read)::float8 as read, sum(read * p) as read_p, sum(read * p * p) as read_square,
+               sum(read * (read - 1))::float8 as read_pairs,
+               sum(random)::float8 as random, sum(random * p) as random_p, sum(random * p * p) as random_square
+        from (select *, generate_subscripts(distribution, 1) as option, unnest(distribution) as p from same_text) each
+        group by id, option
+    )
+    select cell.starts, cell.segment, o.option, cell.cases, cell.scored, cell.cases - reached,
+           (coalesce(sum_p, scored * read_p / nullif(read, 0), 0) + coalesce(stood_for * random_p / nullif(random, 0), 0))
+               / nullif(reached, 0),
+           (coalesce(sum_square, scored * read_square / nullif(read, 0), 0)
+               + coalesce(stood_for * random_square / nullif(random, 0), 0)) / nullif(reached, 0),
+           (case when sum_p is null and read > 0 then scored * (scored / read - 1) else 0 end
+               + coalesce(stood_for ^ 2 / nullif(random, 0), 0)) / nullif(reached, 0) ^ 2,
+           1 + coalesce(read_pairs / nullif(read, 0) / read_below, 0)
+    from cell
+    cross join generate_series(1, options) o (option)
+    left join sample on (sample.id, sample.option) = (cell.id, o.option)
+    cross join lateral (select case when random >= fewest_random then cell.cases - scored else 0 end) s (stood_for)
+    cross join lateral (select scored + stood_for) r (reached);
+end $$;
+
+-- One option's probability p over the tickets of the time that the map was fitted on.
+create type usual_scores as (
+    option integer,
+    cases bigint,  -- how many were read, at random
+    mean_p float8,
+    mean_square float8,
+    mean_cube float8
+);
+
+create function usual_scores(the_question integer, options integer, first_day date, last_day date)
+returns setof usual_scores language plpgsql stable set search_path = backscore, pg_temp as $$
+declare
+    contracts constant integer[] := countable_contracts(the_question);
+begin
+    return query
+    with sample as materialized (
+        select place, v.failed, case when v.contract_key = any (contracts) then v.distribution end as distribution
+        from (
+            select key, random_place(case_id) as place from ticket where day between first_day and last_day
+            order by place limit least(10000, 45000 / options + 1000)
+        ) t
+        join case_value v on (v.case_key, v.question_key) = (t.key, the_question)
+    )
+    select option, count(*), avg(p), avg(p * p), avg(p * p * p)
+    from (
+        select generate_subscripts(distribution, 1) as option, unnest(distribution) as p
+        from sample
+        where place < (select coalesce(min(place), 2) from sample where distribution is null and not failed)
+    ) each
+    group by option;
+end $$;

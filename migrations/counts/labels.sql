@@ -1,0 +1,130 @@
+-- needs: counts/cells
+-- What the opened labels say about each cell, in a form that gives no single label away.
+
+create view opened_label as
+select q.key as question_key, l.case_key, l.value, null::float8 as weight
+from question q
+join contract c on c.key = q.contract_key
+join current_label l on l.label_set = c.label_set
+join ticket t on t.key = l.case_key
+join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id));
+
+create type cell_labels as (
+    starts date,
+    segment text,
+    option integer,
+    labelled bigint,
+    positives float8,
+    blur float8,  -- `positives` is off by at most this
+    -- The rest is about the labels that speak for other tickets, each weighted by the tickets that it stands for.
+    weighed bigint,
+    weighed_positives float8,
+    sum_p float8,
+    stand_for float8,
+    observed float8,
+    expected float8,
+    variance float8,  -- of `observed`, if p is right
+    effective_labels float8,
+    in_fit float8,  -- the part of stand_for that the map was fitted on
+    share_of_fit float8  -- that part, as a share of all that the map was fitted on
+);
+
+-- A cell with fewer than five labels uses none. Its labels could still be had by subtracting two other cells, so the
+-- cells next to it are blurred: in time those before and after it, and among segments the smallest other one. A cell
+-- that `since` or `until` cuts short is blurred if it has or touches a day with so few. The blur is drawn from a
+-- secret and the set of labelled cases, so asking again gives the same.
+create function cell_labels(
+    the_question integer, period text, attribute text, first_day date, last_day date, fitted_days daterange
+) returns setof cell_labels language plpgsql stable set search_path = backscore, pg_temp as $$
+declare
+    contracts constant integer[] := countable_contracts(the_question);
+    fewest constant integer := 5;
+    most_blur constant float8 := 1.5;
+    secret constant text := (select id from installation);
+    truths text[];
+begin
+    -- Labels under a new rule say nothing about the scores of the old one, which serve until the next refit.
+    select coalesce(serving.options, '{yes}') into truths
+    from question q
+    join contract serving on serving.key = q.serving_key
+    join contract present on (present.key, present.label_set) = (q.contract_key, serving.label_set)
+    where q.key = the_question;
+
+    return query
+    with label as materialized (
+        select t.key, t.day, period_start(period, t.day) as starts, segment_of(t.attributes, attribute) as segment,
+               t.day between first_day and last_day as is_asked, l.value, l.weight
+        from opened_label l
+        join ticket t on t.key = l.case_key
+        where l.question_key = the_question and truths is not null
+    ), labelled_day as (
+        select starts, segment, is_asked, count(*) as labelled, sum(key) as fingerprint,
+               least(count(*), lag(count(*)) over days, lead(count(*)) over days) < fewest as near_few
+        from label
+        group by starts, segment, is_asked, day
+        window days as (partition by segment order by day)
+    ), labelled_period as (
+        select starts, segment, sum(labelled) filter (where is_asked)::bigint as labelled,
+               sum(fingerprint) filter (where is_asked) as fingerprint,
+               least(lag(sum(labelled)) over periods, lead(sum(labelled)) over periods) < fewest
+                   or (not bool_and(is_asked) and bool_or(near_few and is_asked)) as near_few
+        from labelled_day
+        group by starts, segment
+        window periods as (partition by segment order by starts)
+    ), cell as materialized (
+        select * from (
+            select row_number() over () as id, starts, segment, labelled, fingerprint,
+                   near_few or (
+                       sum(labelled) filter (where labelled < fewest) over segments < fewest
+                       and labelled = min(labelled) filter (where labelled >= fewest) over segments
+                   ) as is_blurred
+            from labelled_period
+            window segments as (partition by starts)
+        ) each
+        where labelled >= fewest
+    ), used as materialized (
+        select cell.id, label.value, label.day, v.answer_id,
+               case when v.contract_key = any (contracts) then label.weight end as weight,
+               case when v.contract_key = any (contracts) and label.weight is not null then v.distribution end
+                   as distribution
+        from label
+        join cell on (cell.starts, coalesce(cell.segment, '')) = (label.starts, coalesce(label.segment, ''))
+        join case_value v on (v.case_key, v.question_key) = (label.key, the_question)
+        where is_asked
+    ), answered as (
+        select id, array_position(truths, value) as option, count(*) as positives, count(weight) as weighed_positives,
+               sum(weight) as weighted_positives
+        from used
+        group by id, value
+    ), same_text as (  -- one text labelled twice is no more evidence than once
+        select id, count(*) as weighed, sum(weight) as weight, min(distribution) as distribution,
+               coalesce(sum(weight) filter (where day <@ fitted_days), 0) as in_fit
+        from used
+        where weight is not null
+        group by id, answer_id
+    ), predicted as (
+        select id, option, sum(weighed)::bigint as weighed, sum(weighed * p) as sum_p, sum(weight) as stand_for,
+               sum(weight * p) as weighted_p, sum(weight ^ 2 * p * (1 - p)) as spread, sum(weight ^ 2) as squares,
+               sum(in_fit) as in_fit
+        from (select *, generate_subscripts(distribution, 1) as option, unnest(distribution) as p from same_text) each
+        group by id, option
+        having sum(weighed) >= fewest
+    )
+    select cell.starts, cell.segment, o.option, cell.labelled, known.positives + noise,
+           case when is_blurred then most_blur else 0 end,
+           weighed, coalesce(weighed_positives, 0) + noise, sum_p, stand_for,
+           coalesce(weighted_positives, 0) / stand_for + noise / weighed, weighted_p / stand_for,
+           spread / stand_for ^ 2 + (reach / weighed) ^ 2 / 3, stand_for ^ 2 / squares, in_fit,
+           in_fit / (select sum(weight) from label where day <@ fitted_days)
+    from cell
+    cross join generate_series(1, cardinality(truths)) o (option)
+    left join answered on (answered.id, answered.option) = (cell.id, o.option)
+    left join predicted on (predicted.id, predicted.option) = (cell.id, o.option)
+    cross join lateral (select coalesce(answered.positives, 0)) known (positives)
+    cross join lateral (
+        select case when is_blurred then least(most_blur, known.positives, cell.labelled - known.positives) else 0 end
+    ) blur (reach)
+    cross join lateral (
+        select reach * (2 * random_place(md5(concat_ws(' ', secret, the_question, fingerprint, o.option))) - 1)
+    ) drawn (noise);
+end $$;

@@ -1,0 +1,26 @@
+-- Counts and decisions ------------------------------------------------------------------------------------------------
+
+-- Copied from the document when a map is written, so that the views need not parse JSON.
+alter table map
+    add option_slope double precision,  -- this and the offsets are null for a map that is only a curve
+    add option_offsets double precision[],
+    add level_sd double precision[],  -- for each option, or one for yes; null when the level is not known
+    add fitted_since timestamptz;
+
+-- Each question's [act]. Costs are stored as the threshold that they imply.
+create table goal (
+    question text primary key,
+    "precision" numeric,
+    threshold double precision,
+    from_costs boolean not null,
+    check (("precision" is null) <> (threshold is null))
+);
+
+-- What a fit's labels prove: for each precision, the least probability at which each option reaches it.
+create table proven_threshold (
+    map_key integer references map,
+    served text check (served in ('raw', 'mapped', 'learned')),  -- the probabilities that it applies to
+    "precision" numeric,
+    thresholds double precision[] not null,  -- in the options' order, or for no and yes; null where nothing is proven
+    primary key (map_key, served, "precision")
+);
