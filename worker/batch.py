@@ -9,10 +9,13 @@ from typing import Literal
 from backscore.ardana.answers import Answer
 from backscore.ardana.client import Ardana
 from backscore.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, TimedOut, UnclearFault
-from backscore.ardana.identity import FIRST_ANSWER_SECONDS, Model, model_changed
+from backscore.ardana.identity import Model, model_changed
+from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS, Patience, Timeouts
 from backscore.core.contracts import Contract
 
 PROBE_TEXT = "Hello."
+# A probe that takes this much longer than it should has waited in line.
+PROBE_SLACK_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +35,26 @@ class Blame:
 Store = Callable[[dict[str, Answer], list[Blame], str | None], bool]
 
 
+class _Fixed(Patience):
+    """For a caller that has only the setting `timeout`."""
+
+    def __init__(self, seconds: float) -> None:
+        self.timeouts = Timeouts(seconds, 0)
+
+    def for_others(self, terms: object) -> float:
+        return 0
+
+    def is_still_wanted(self, digest: str) -> bool:
+        return True
+
+
 class Batch:
     """`store` takes answers by digest, blames and a digest still in flight, and puts every other claim back."""
 
-    def __init__(self, ardana: Ardana, model: Model, timeout: float, store: Store) -> None:
+    def __init__(self, ardana: Ardana, model: Model, patience: Patience | float, store: Store) -> None:
+        patience = patience if isinstance(patience, Patience) else _Fixed(patience)
         assert model.observed, "a server is up only once its model is pinned"
-        self._ardana, self._timeout, self._store = ardana, timeout, store
+        self._ardana, self._patience, self._store = ardana, patience, store
         self._model, self._profile = model.name, model.observed.profile
         self._answers: dict[str, Answer] = {}
         self._blames: list[Blame] = []
@@ -52,7 +69,7 @@ class Batch:
         for claim in claims:
             self._ardana.when_slow = partial(self._step_aside, claim)
             try:
-                self._ask(claim)
+                self._ask(claim, self._patience.timeouts.for_text(claim.contract.terms, claim.text))
             except Fault as fault:
                 self.trouble = fault, claim.contract
             except Cancelled:
@@ -64,34 +81,49 @@ class Batch:
                 break
         return self._store(self._answers, self._blames, None)
 
-    def _step_aside(self, slow: Claim) -> None:
-        """One long request must not hold back the answers before it, nor the cases after it."""
+    def _step_aside(self, slow: Claim) -> float:
+        """One long request must not hold back the answers before it, nor the cases after it.
+
+        Returns how long it may have to wait behind others.
+        """
         self._store(self._answers, self._blames, slow.digest)
         self._answers, self._blames, self._stop_at = {}, [], 0
+        return self._patience.for_others(slow.contract.terms)
 
-    def _ask(self, claim: Claim) -> None:
+    def _ask(self, claim: Claim, timeout: float, *, decoded_before: bool = False) -> None:
+        began = time.monotonic()
         try:
-            answer = self._ardana.ask(self._model, claim.contract.terms, claim.text, self._timeout)
+            answer = self._ardana.ask(self._model, claim.contract.terms, claim.text, timeout)
         except CaseFault as fault:
             self._blames.append(Blame(claim.digest, "case", str(fault)))
         except (UnclearFault, QuestionFault) as fault:
-            self._probe(claim, fault)
+            was_only_slow = self._probe(claim, fault) and isinstance(fault, TimedOut)
+            if not was_only_slow:
+                reason = "The server rejects this text. (HTTP 422)" if isinstance(fault, QuestionFault) else str(fault)
+                self._blames.append(Blame(claim.digest, "attempt", reason))
+            elif decoded_before:
+                self._blames.append(Blame(claim.digest, "case", str(fault)))
+            elif self._patience.is_still_wanted(claim.digest):
+                # Now it is known how long this text takes. Another attempt with the old time-out would fail alike.
+                self._ask(claim, 2 * (time.monotonic() - began), decoded_before=True)
         else:
             if answer.profile != self._profile:
                 raise model_changed([f"profile is {answer.profile!r}, was {self._profile!r}"])
             self._answers[claim.digest] = answer
 
-    def _probe(self, claim: Claim, fault: Fault) -> None:
-        """Asks the same question about a tiny text. If that works the case was at fault; if not, this raises."""
-        # After a time-out the probe waits in line behind that very text.
-        timeout = max(self._timeout, FIRST_ANSWER_SECONDS) if isinstance(fault, TimedOut) else self._timeout
+    def _probe(self, claim: Claim, fault: Fault) -> bool:
+        """Asks the same question about a tiny text. If that works the case was at fault; if not, this raises.
+
+        Returns whether the probe had to wait in line. After a time-out, it waits behind that very text.
+        """
+        terms, timeouts = claim.contract.terms, self._patience.timeouts
+        timeout = timeouts.for_text(terms, PROBE_TEXT) + FIRST_ANSWER_SECONDS * isinstance(fault, TimedOut)
         try:
-            self._ardana.ask(self._model, claim.contract.terms, PROBE_TEXT, timeout, private=False)
+            answer = self._ardana.ask(self._model, terms, PROBE_TEXT, timeout, private=False)
         except CaseFault:
             raise QuestionFault("The question alone is too long for the model. Shorten it in the settings.") from None
         except Fault:
             if isinstance(fault, UnclearFault):
                 self._blames.append(Blame(claim.digest, "outage", str(fault)))
             raise
-        reason = "The server rejects this text. (HTTP 422)" if isinstance(fault, QuestionFault) else str(fault)
-        self._blames.append(Blame(claim.digest, "attempt", reason))
+        return answer.latency_ms / 1000 > timeouts.decoding(terms, len(PROBE_TEXT)) + PROBE_SLACK_SECONDS

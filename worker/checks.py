@@ -21,8 +21,11 @@ class ServerChecks:
     ardana: Ardana
 
     def check_identity(self, model: Model, began_at: datetime, last_answer: int) -> bool:
+        self._finish_voiding()
+        # A paused server is tried every few seconds, and a mere glance at noisy scores would pass it sooner or later.
+        is_paused = self.sql.value("checks.is_paused", server=self.lease.server_key)
         try:
-            seen = observe(self.ardana, model.name)
+            seen = observe(self.ardana, model.name, [model.observed] if model.observed and not is_paused else [])
             pinned = model.observed or Observation.model_validate(
                 self.sql.value("checks.pin_model", model=model.key, seen=seen.model_dump_json())
             )
@@ -34,7 +37,12 @@ class ServerChecks:
         except Cancelled:
             return False
         if self.sql.value(
-            "checks.record_good", lease=self.lease.token, began_at=began_at, last_answer=last_answer, model=model.key
+            "checks.record_good",
+            lease=self.lease.token,
+            began_at=began_at,
+            last_answer=last_answer,
+            model=model.key,
+            seconds_per_byte=seen.seconds_per_byte,
         ):
             log.info("Server %s is up, with the profile %s.", self.ardana.url, seen.profile)
         return True
@@ -54,3 +62,9 @@ class ServerChecks:
             "checks.record_trouble", lease=self.lease.token, trouble=trouble, why=str(fault), model=model.key
         ):
             log.error("Server %s is %s: %s", self.ardana.url, "down" if trouble == "down" else "paused", fault)
+        self._finish_voiding()
+
+    def _finish_voiding(self) -> None:
+        """Each step is a statement of its own, so that other servers' workers get the scoring lock in between."""
+        while self.sql.value("checks.void_some", server=self.lease.server_key):
+            pass

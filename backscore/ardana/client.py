@@ -14,21 +14,17 @@ from typing import Any, Self, cast
 
 import httpx
 import orjson
+import truststore
 
-from backscore.ardana.answers import Answer, printable, read_answer
-from backscore.ardana.faults import (
-    Cancelled,
-    CaseFault,
-    Fault,
-    QuestionFault,
-    ServerFault,
-    SetupFault,
-    TimedOut,
-    UnclearFault,
-)
+from backscore.ardana import refusals
+from backscore.ardana.answers import Answer, read_answer
+from backscore.ardana.faults import Cancelled, ServerFault, TimedOut, UnclearFault
+from backscore.ardana.names import Listed, offline_name, read_listing
 from backscore.core.contracts import Terms
 
 SLOW_SECONDS = 2
+# An answer takes a few hundred bytes.
+LARGEST_REPLY = 4 * 2**20
 
 # A machine that lost power sends nothing, and a long wait for its answer would never learn of that.
 _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
@@ -37,21 +33,11 @@ _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
     if hasattr(socket, name)
 ]
 
-_KEY_ADVICE = "Set ARDANA_API_KEY to the server's key."
-_FAULTS: dict[int, tuple[type[Fault], str]] = {
-    401: (SetupFault, f"The server refuses the API key. {_KEY_ADVICE}"),
-    403: (SetupFault, f"The server wants an API key. {_KEY_ADVICE}"),
-    404: (SetupFault, "The server does not know the model or the path. Check `model` and `servers` in the settings."),
-    413: (CaseFault, "The text is too long for the model. Set `max_chars` on the question to cut it."),
-    422: (QuestionFault, "The server rejects the question. Mend it in the settings and run `backscore apply`."),
-    429: (ServerFault, "The server is busy."),
-    503: (ServerFault, "The server is busy."),
-}
-
 
 @cache
 def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    """Trusts what the system trusts, which is where a company puts its own certificate authority."""
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class Ardana:
@@ -69,7 +55,9 @@ class Ardana:
             self._headers.append((b"Authorization", b"Bearer " + os.fsencode(key)))
         self._extensions = {"timeout": {"connect": 3.0}, "trace": self._trace}
         self._socket: socket.socket | None = None
-        self.when_slow: Callable[[], None] | None = None  # called when an answer has taken SLOW_SECONDS so far
+        # Called when an answer has taken SLOW_SECONDS, or half its time. It returns seconds to add to that time.
+        self.when_slow: Callable[[], float] | None = None
+        self._offline_names: dict[str, str] = {}
         self._deadline = math.inf
         self._closed = threading.Event()
 
@@ -83,16 +71,22 @@ class Ardana:
 
     def ask(self, model: str, terms: Terms, text: str, timeout: float, *, private: bool = True) -> Answer:
         """An error body may quote the text, so it goes into the fault only when the text is not `private`."""
-        body = orjson.dumps(
-            {"model": model, "state": text, "questions": {terms.question: orjson.Fragment(terms.asked)}}
-        )
+        name, question = self._offline_names.get(model, model), {terms.question: orjson.Fragment(terms.asked)}
+        body = orjson.dumps({"model": name, "state": text, "questions": question})
         began = time.monotonic()
         status, content = self._send("POST", self._scoring_url, body, timeout)
         if status == 200:
             return read_answer(content, terms, (time.monotonic() - began) * 1000)
-        kind, meaning = _FAULTS.get(status, (UnclearFault, "The server could not answer."))
-        detail = "" if private else f": {printable(content.decode(errors='replace'))}"
-        raise kind(f"{meaning} (HTTP {status}{detail})")
+        if status == 404:
+            listing = self.listing()
+            if name != model or not (canonical := offline_name(model, listing)):
+                raise refusals.unknown_model(model, listing)
+            self._offline_names[model] = canonical
+            return self.ask(model, terms, text, timeout, private=private)
+        raise refusals.refused(status, b"" if private else content)
+
+    def listing(self) -> list[Listed]:
+        return read_listing(self.look_up("/v1/models"))
 
     def look_up(self, path: str) -> dict[str, Any]:
         """A JSON object that describes the server; empty when the server has no such page."""
@@ -112,20 +106,21 @@ class Ardana:
         )
         if self._cancelled():
             raise Cancelled
-        self._deadline = time.monotonic() + timeout
+        began = time.monotonic()
+        self._deadline = began + timeout
         try:
             with contextlib.closing(self._transport.handle_request(request)) as response:
-                return response.status_code, b"".join(cast(httpx.SyncByteStream, response.stream))
+                if method == "POST" and 300 <= response.status_code < 400:
+                    raise refusals.redirected(response.status_code, response.headers.get("location", ""))
+                return response.status_code, _read_body(response)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise ServerFault(
-                f"Cannot connect ({printable(str(error)) or 'timed out'}). "
-                "Start Ardana with `ardana serve`, or correct `servers` in the settings."
-            ) from None
+            raise refusals.not_connected(error) from None
         except httpx.HTTPError:
             if self._cancelled():
                 raise Cancelled from None
             if time.monotonic() > self._deadline:
-                raise TimedOut(f"No answer within {timeout:g} s. Raise `timeout`, or set `max_chars`.") from None
+                waited = self._deadline - began
+                raise TimedOut(f"No answer within {waited:,.0f} s. Raise `timeout`, or set `max_chars`.") from None
             raise UnclearFault("The connection was dropped.") from None
         finally:
             self._deadline = math.inf
@@ -136,11 +131,22 @@ class Ardana:
         elif event == "http11.receive_response_headers.started" and self.when_slow and self._socket:
             arrival = select.poll()
             arrival.register(self._socket, select.POLLIN)
-            if not arrival.poll(SLOW_SECONDS * 1000):
-                self.when_slow()
+            if not arrival.poll(1000 * max(0, min(SLOW_SECONDS, (self._deadline - time.monotonic()) / 2))):
+                # The watcher must not hang up while the extension is being worked out.
+                deadline, self._deadline = self._deadline, math.inf
+                self._deadline = deadline + self.when_slow()
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
             if self._socket and (time.monotonic() > self._deadline or self._cancelled()):
                 with contextlib.suppress(OSError):
                     self._socket.shutdown(socket.SHUT_RDWR)
+
+
+def _read_body(response: httpx.Response) -> bytes:
+    body = bytearray()
+    for chunk in cast(httpx.SyncByteStream, response.stream):
+        body += chunk
+        if len(body) > LARGEST_REPLY:
+            raise UnclearFault(f"The reply is over {LARGEST_REPLY // 2**20} MB. Is this URL an Ardana server?")
+    return bytes(body)

@@ -1,36 +1,25 @@
-"""A model's identity: what the server shows of it, and how it scores a few fixed texts."""
+"""A model's identity: what the server shows of it, and how it scores the canaries."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from backscore.ardana.answers import printable
+from backscore.ardana.answers import Answer
+from backscore.ardana.canaries import CANARY_TERMS, CANARY_TEXTS, Reading, read_canaries, same_canaries
 from backscore.ardana.client import Ardana
 from backscore.ardana.faults import ModelChanged
-from backscore.ardana.registry import find_listed, read_weights
-from backscore.core.contracts import Terms
+from backscore.ardana.names import Listed, answering_model, same_source, usual_name
+from backscore.ardana.registry import Weights, read_weights
+from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS, request_size
 from backscore.core.database import Sql
 from backscore.core.rounding import STEPS
-from backscore.core.settings import QuestionSettings
 
-# Pinned identities hold the scores of exactly these texts, so neither they nor their question may ever change. They
-# are meant to be toss-ups: near one half, other weights move a score the most.
-CANARY_TERMS = Terms.of(
-    "canary", QuestionSettings(instructions="Does the writer want someone to take action?", fields=["text"])
-)
-CANARY_TEXTS = (
-    "The parcel came a day late, which was not ideal.",
-    "I suppose the new layout will grow on me, though the old one had a print button.",
-    "Two charges appeared this month. One of them may be mine.",
-    "Die Lampe flackert manchmal, aber meistens geht sie.",
-)
+__all__ = ["CANARY_TEXTS", "FIRST_ANSWER_SECONDS", "Model", "Observation", "load_model", "same_canaries"]
 
-# Room for the arithmetic of another CPU or GPU.
-LARGEST_DRIFT = 0.03
-MEAN_DRIFT = 0.015
-
-FIRST_ANSWER_SECONDS = 900  # it may have to download the model
+_SHOWN_PARTS = ("profile", "synthetic", "listing", "temperatures", "gguf_repo", "gguf_revision", "gguf_file")
+_ROUNDING = 0.001
 
 
 class Observation(BaseModel):
@@ -41,20 +30,29 @@ class Observation(BaseModel):
     profile: str
     synthetic: bool
     canaries: list[float]
+    canary_rounds: int = 1
+    canary_noise: float = 0
     listing: str | None = None
     temperatures: dict[str, float] | None = None
     gguf_repo: str | None = None
     gguf_revision: str | None = None
     gguf_file: str | None = None
+    # The server's speed, which is no part of the identity and is not pinned with it.
+    seconds_per_byte: float = Field(default=0, exclude=True)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.canaries, self.canary_rounds, self.canary_noise)
 
     def differences(self, pinned: "Observation") -> list[str]:
         """The parts that both know and that disagree."""
         found = [
             f"{part} is {now!r}, was {was!r}"
-            for part, now in self
-            if part != "canaries" and now is not None and (was := getattr(pinned, part)) is not None and now != was
+            for part in _SHOWN_PARTS
+            if (now := getattr(self, part)) is not None and (was := getattr(pinned, part)) is not None
+            if not (same_source(now, was) if part == "listing" else now == was)
         ]
-        if not same_canaries(self.canaries, pinned.canaries):
+        if self.reading.differs_from(pinned.reading):
             found.append("its scores for the canary texts differ")
         return found
 
@@ -67,17 +65,25 @@ class Model(BaseModel):
     declared: dict[str, str]
     observed: Observation | None
 
+    def is_named(self, name: str) -> bool:
+        return usual_name(name) == usual_name(self.name)
+
+    def gave(self, seen: Observation, name: str) -> bool:
+        """Whether it is this model that was seen under that name."""
+        if not self.observed or seen.differences(self.observed):
+            return False
+        # A fine-tuned model can score the canaries much as its base does, so another name needs more proof.
+        both_listed = bool(seen.listing and self.observed.listing)
+        return self.is_named(name) or both_listed or math.dist(seen.canaries, self.observed.canaries) <= _ROUNDING
+
 
 def load_model(sql: Sql, key: int) -> Model:
-    row = sql.row("models.find", key=key)
-    return Model.model_validate(row, from_attributes=True)
+    return Model.model_validate(sql.row("models.find", key=key), from_attributes=True)
 
 
-def same_canaries(these: Sequence[float], those: Sequence[float]) -> bool:
-    if len(these) != len(those):
-        return False
-    drifts = [abs(this - that) for this, that in zip(these, those, strict=True)]
-    return max(drifts) <= LARGEST_DRIFT and sum(drifts) / len(drifts) <= MEAN_DRIFT
+def known_models(sql: Sql) -> list[Model]:
+    """The present one first, then the newest."""
+    return [Model.model_validate(row, from_attributes=True) for row in sql.rows("models.all")]
 
 
 def model_changed(differences: Sequence[str]) -> ModelChanged:
@@ -87,21 +93,45 @@ def model_changed(differences: Sequence[str]) -> ModelChanged:
     )
 
 
-def observe(ardana: Ardana, model: str, timeout: float = FIRST_ANSWER_SECONDS) -> Observation:
+def observe(
+    ardana: Ardana, name: str, expected: Sequence[Observation] = (), timeout: float = FIRST_ANSWER_SECONDS
+) -> Observation:
+    """A glance is enough to confirm what is `expected`. Anything else is measured in full, fit to be pinned."""
+    glance = _observe(ardana, name, [each.reading for each in expected], timeout)
+    if glance.reading.is_complete or not all(glance.differences(each) for each in expected):
+        return glance
+    return _observe(ardana, name, [], timeout)
+
+
+def _observe(ardana: Ardana, name: str, expected: Sequence[Reading], timeout: float) -> Observation:
+    answers: list[tuple[str, Answer]] = []
+
+    def ask_round() -> list[float]:
+        answers.extend((text, ardana.ask(name, CANARY_TERMS, text, timeout, private=False)) for text in CANARY_TEXTS)
+        return [answer.score / STEPS for _, answer in answers[-len(CANARY_TEXTS) :]]
+
     # Canaries first: the listing and the temperatures show a model only once it is pulled and loaded.
-    answers = [ardana.ask(model, CANARY_TERMS, text, timeout, private=False) for text in CANARY_TEXTS]
-    health = ardana.look_up("/health")
-    entries = [entry for entry in _part(ardana.look_up("/v1/models"), "models", list) if isinstance(entry, dict)]
-    listed = find_listed(model, entries, _part(health, "x_loaded", list))
-    temperatures = _part(_part(health, "x_temperature_by_type", dict), listed.get("name", model), dict)
+    reading = read_canaries(ask_round, expected)
+    profile, health = answers[-1][1].profile, ardana.look_up("/health")
+    listed = answering_model(name, ardana.listing(), profile, _part(health, "x_loaded", list)) or Listed(name)
+    temperatures = _part(_part(health, "x_temperature_by_type", dict), listed.name, dict)
     synthetic = health.get("x_synthetic") is True
+    weights = Weights() if synthetic else read_weights(ardana.url, listed)
     return Observation(
-        profile=answers[-1].profile,
+        profile=profile,
         synthetic=synthetic,
-        canaries=[answer.score / STEPS for answer in answers],
-        listing=printable(_part(listed, "description", str)) or None,
+        canaries=list(reading.scores),
+        canary_rounds=reading.rounds,
+        canary_noise=reading.noise,
+        listing=listed.source or None,
         temperatures={kind: value for kind, value in temperatures.items() if isinstance(value, int | float)} or None,
-        **(read_weights(ardana.url, listed) if listed and not synthetic else {}),
+        gguf_repo=weights.repo,
+        gguf_revision=weights.revision,
+        gguf_file=weights.file,
+        # The quickest answer waited least for the model to load and for other callers.
+        seconds_per_byte=min(
+            answer.latency_ms / 1000 / request_size(CANARY_TERMS, len(text.encode())) for text, answer in answers
+        ),
     )
 
 

@@ -33,13 +33,14 @@ class Lease:
         return cls._acquire(database, "slots.take")
 
     @classmethod
-    def borrow(cls, database: Database, server_key: int, patience: float) -> Self | None:
-        """A slot of this server. A worker that holds one steps aside after its batch."""
+    def borrow(cls, database: Database, server_key: int, patience: float, *, alone: bool = False) -> Self | None:
+        """A slot of this server, or all of them to have it `alone`. Workers step aside after their batch."""
         give_up = time.monotonic() + patience
-        statement = "slots.borrow"
-        while not (lease := cls._acquire(database, statement, server=server_key)) and time.monotonic() < give_up:
+        while True:
+            lease = cls._acquire(database, "slots.borrow", server=server_key, alone=alone)
+            if lease or time.monotonic() >= give_up:
+                return lease
             time.sleep(0.1)
-        return lease
 
     @classmethod
     def _acquire(cls, database: Database, statement: str, **parameters: object) -> Self | None:
@@ -71,7 +72,7 @@ class Lease:
 
 
 @contextlib.contextmanager
-def borrowed(database: Database, url: str, patience: float) -> Iterator[Ardana]:
+def borrowed(database: Database, url: str, patience: float, *, alone: bool = False) -> Iterator[Ardana]:
     """A connection to a server that counts toward its concurrency limit, if workers know the server at all."""
     with database.connect() as sql:
         key = sql.is_set_up() and sql.value("slots.server_key", url=url)
@@ -79,8 +80,8 @@ def borrowed(database: Database, url: str, patience: float) -> Iterator[Ardana]:
         with Ardana(url, cancelled=lambda: False) as ardana:
             yield ardana
         return
-    lease = Lease.borrow(database, key, patience)
+    lease = Lease.borrow(database, key, patience, alone=alone)
     if lease is None:
-        raise ServerFault("Each of its slots is held by a long request. Try again in a moment.")
+        raise ServerFault("A long request or another command is using it. Try again in a moment.")
     with lease, Ardana(url, cancelled=lease.lost) as ardana:
         yield ardana

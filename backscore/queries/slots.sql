@@ -4,7 +4,7 @@
 select backscore.take_slot(%(token)s, %(seconds)s);
 
 -- name: borrow
-select backscore.borrow_slot(%(token)s, %(seconds)s, %(server)s);
+select backscore.borrow_slot(%(token)s, %(seconds)s, %(server)s, %(alone)s);
 
 -- name: renew
 update backscore.slot
@@ -20,3 +20,18 @@ select * from backscore.next_step(%(lease)s);
 
 -- name: server_key
 select key from backscore.server where url = %(url)s;
+
+-- name: seconds_per_byte
+select s.seconds_per_byte from backscore.slot k join backscore.server s on s.key = k.server_key
+where k.lease = %(lease)s;
+
+-- name: longest_texts_of_others
+select max(k.text_bytes)
+from backscore.live_lease mine
+join backscore.live_lease other on other.server_key = mine.server_key and other.lease <> mine.lease
+join backscore.claim k on k.lease = other.lease
+where mine.lease = %(lease)s
+group by other.lease;
+
+-- name: holds_claim
+select exists (select from backscore.claim where digest = %(digest)s::uuid and lease = %(lease)s);

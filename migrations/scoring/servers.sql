@@ -1,5 +1,5 @@
 -- needs: scoring/queue
--- Slots, which hold the concurrency limit, and the identity checks that keep another model's answers out.
+-- Slots, which hold the concurrency limit, and what each server needs next.
 
 create view live_lease as
 select lease, server_key, checking from slot where expires_at > clock_timestamp();
@@ -64,21 +64,29 @@ begin
 end $$;
 select plan_by_index('take_slot', replan => false);
 
--- For a command that must ask a server itself. Returns null after asking a worker to step aside; call it again.
-create function borrow_slot(my_lease uuid, seconds double precision, the_server integer) returns integer
+-- For a command that must ask a server itself: one of its slots, or all of them to have the server alone.
+-- Returns null after asking workers to step aside; call it again.
+create function borrow_slot(my_lease uuid, seconds double precision, the_server integer, alone boolean) returns integer
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
-    free integer;
+    usable integer;
+    held integer;
+    wanted integer;
 begin
     perform lock_scoring();
-    select min(number) into free from slot
-    where server_key = the_server and not retired and expires_at <= clock_timestamp()
-    having (select count(*) from live_lease where server_key = the_server)
-         < (select count(*) from slot where server_key = the_server and not retired);
-    if free is null then
-        update slot set wanted_until = now() + interval '2 seconds' where (server_key, number) = (the_server, 1);
+    select count(*) filter (where not retired), count(*) filter (where expires_at > clock_timestamp()) into usable, held
+    from slot where server_key = the_server;
+    wanted := case when alone then usable else 1 end;
+    if held + wanted > usable then
+        update slot set wanted_until = now() + interval '2 seconds' where server_key = the_server and number <= wanted;
+        return null;
     end if;
-    return lease_slot(my_lease, seconds, the_server, free);
+    perform lease_slot(my_lease, seconds, the_server, number)
+    from (
+        select number from slot where server_key = the_server and not retired and expires_at <= clock_timestamp()
+        order by number limit wanted
+    ) free;
+    return the_server;
 end $$;
 
 -- What the holder of a lease should do next: check, score or stop. A check also learns when it began and which answers
@@ -103,114 +111,28 @@ begin
 end $$;
 select plan_by_index('next_step', replan => false);
 
--- Takes back all that a server answered since its last good check, and queues those cases again.
-create function void_unverified(the_server integer) returns void
-language plpgsql set search_path = backscore, pg_temp as $$
-declare
-    ids bigint[];
-    lost record;
-begin
-    perform lock_scoring();
-    with voided as (
-        update answer set void = true
-        where id > (select verified_answer from server where key = the_server) and server_key = the_server and not void
-        returning id
-    )
-    select array_agg(id) into ids from voided;
-    for lost in
-        with voided as (
-            update score
-            set void = true,
-                shown_until = case when shown_until = 'infinity' then clock_timestamp() else shown_until end
-            where answer_id = any (ids)
-            returning question_key, case_key
-        )
-        select question_key, array_agg(case_key) as keys from voided group by 1
-    loop
-        perform requeue_cases(lost.question_key, lost.keys);
-    end loop;
-    update server set verified_answer = last_answer where key = the_server;
-    -- Answers that its other slots have not stored yet go with their claims.
-    perform requeue_claims(lease) from live_lease where server_key = the_server;
-end $$;
-select plan_by_index('void_unverified', replan => true);
-
--- Returns whether the server was out until now.
-create function record_good_check(my_lease uuid, began_at timestamptz, vouched_for bigint, the_model integer)
-returns boolean
-language plpgsql set search_path = backscore, pg_temp as $$
-declare
-    was server;
-begin
-    perform lock_scoring();
-    select s.* into was from live_lease l join server s on s.key = l.server_key
-    where l.lease = my_lease and s.troubled_at < began_at and the_model = (select model_key from installation);
-    update server
-    set state = 'up', reason = null, checked_at = greatest(checked_at, began_at),
-        verified_answer = greatest(verified_answer, vouched_for)
-    where key = was.key;
-    -- A refit check may have had to pass over the answers that this one vouches for.
-    perform want_refit() where was.state <> 'up' and was.last_answer > was.verified_answer;
-    return coalesce(was.state <> 'up', false);
-end $$;
-
--- trouble is "down", "set-up" or "changed". Returns whether it is news.
-create function record_trouble(my_lease uuid, trouble text, why text, the_model integer) returns boolean
-language plpgsql set search_path = backscore, pg_temp as $$
-declare
-    was server;
-begin
-    perform lock_scoring();
-    select s.* into was from live_lease l join server s on s.key = l.server_key
-    where l.lease = my_lease and the_model = (select model_key from installation);
-    if not found then
-        return false;
-    end if;
-    -- A server that was taken off the list gets only this one check. Nor is one waited for long when others can answer.
-    if trouble = 'changed' or not was.listed or (
-        was.answered_at < now() - interval '1 minute'
-        and exists (select from server where listed and state = 'up' and key <> was.key)
-    ) then
-        perform void_unverified(was.key);
-    end if;
-    update server
-    set state = case when trouble = 'down' then 'down' else 'paused' end, reason = why, troubled_at = clock_timestamp(),
-        retry_at = now() + interval '1 second' * case trouble when 'down' then 1 when 'set-up' then 3 else 10 end
-    where key = was.key;
-    return was.reason is distinct from why;
-end $$;
-
-create function pause_question(my_lease uuid, the_contract integer, why text) returns boolean
-language plpgsql set search_path = backscore, pg_temp as $$
-declare
-    was question;
-begin
-    perform lock_scoring();
-    select * into was from question
-    where the_contract in (contract_key, serving_key) and exists (select from live_lease where lease = my_lease);
-    update question set paused_reason = why, retry_at = now() + interval '5 seconds' where key = was.key;
-    return found and was.paused_reason is distinct from why;
-end $$;
-
--- Asks each server that has unverified answers for a check now. Returns whether there is any.
-create function want_checks() returns boolean
-language plpgsql set search_path = backscore, pg_temp as $$
-begin
-    perform lock_scoring();
-    update server set check_wanted_at = clock_timestamp()
-    where last_answer > verified_answer and check_wanted_at <= checked_at;
-    return exists (select from server where last_answer > verified_answer);
-end $$;
-
--- When a worker starts: every server is checked before any more is asked of it, and one that was out gets a fresh try.
-create function distrust_servers() returns void
-language plpgsql set search_path = backscore, pg_temp as $$
-begin
-    perform lock_scoring();
-    update server set check_wanted_at = clock_timestamp(), retry_at = '-infinity';
-end $$;
-
 create view server_health (component, name, ok, state, reason, at) as
 select 'server', url, state in ('up', 'unchecked'), state, reason,
        nullif(greatest(checked_at, troubled_at), '-infinity')
 from server where listed;
+
+create function add_to_server_totals() returns trigger
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    update server s
+    set total_answers = total_answers + more.answers, total_tokens = total_tokens + more.tokens,
+        total_seconds = total_seconds + more.seconds
+    from (
+        select server_key, count(*), coalesce(sum(tokens), 0), sum(latency_ms::double precision) / 1000
+        from added group by server_key
+    ) more (server_key, answers, tokens, seconds)
+    where more.server_key = s.key;
+    return null;
+end $$;
+
+create trigger add_to_server_totals after insert on answer referencing new table as added
+for each statement execute function add_to_server_totals();
+
+-- Counters that only grow. `seconds` is the time that the answers took, waiting included.
+create view server_totals (url, listed, state, answers, failures, tokens, seconds) as
+select url, listed, state, total_answers, total_failures, total_tokens, total_seconds from server;

@@ -4,7 +4,6 @@ import pytest
 
 from backscore.ardana.client import Ardana
 from backscore.ardana.identity import observe
-from backscore.ardana.registry import find_listed
 from tests.site import INSTRUCTIONS, tickets, words
 from tests.standin.behaviour import Behaviour
 from tests.standin.launch import StandIn
@@ -25,20 +24,6 @@ def plain_tickets(first, count):
 
 def server(site):
     return site.sql("select state, reason from backscore.health where component = 'server'")[0]
-
-
-@pytest.mark.parametrize(
-    ("requested", "listed"),
-    [
-        ("decider:2b-q4_k_m", "decider:2b"),
-        ("decider:2b-q8_0", "decider:2b-q8_0"),
-        ("decider", "decider:2b"),
-        ("jev-latest", "decider:2b"),
-        ("decider:4b", None),
-    ],
-)
-def test_a_requested_name_is_found_under_its_canonical_one(requested, listed):
-    assert find_listed(requested, LISTING, loaded=["decider:2b"]).get("name") == listed
 
 
 @pytest.mark.parametrize(
