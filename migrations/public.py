@@ -17,6 +17,7 @@ READER_VIEWS = (
     "weekly_calibration",
     "score_history",
     "confusion",
+    "learners",
 )
 READER_FUNCTIONS = ("scores_as_of", "volumes", "events")
 APP_FUNCTIONS = ("submit", "label")

@@ -19,7 +19,7 @@ import psycopg
 import tomlkit
 from psycopg.rows import namedtuple_row
 
-from backscore.ardana.identity import CANARY_TEXTS
+from backscore.ardana.canaries import CANARY_TEXTS
 from backscore.cli.main import main
 from backscore.core.database import Database
 from backscore.maps.refit import check_due_questions
@@ -140,11 +140,11 @@ class Site:
         assert "Traceback" not in done.stderr
         return Ran(done.returncode, done.stdout, done.stderr)
 
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, program=BACKSCORE, **environment):
         """Starts a command in a process group of its own. What it writes is in `log`."""
         with (self.folder / "log").open("a") as log:
             process = psutil.Popen(
-                [BACKSCORE, *map(str, arguments)],
+                [program, *map(str, arguments)],
                 cwd=self.folder,
                 env=os.environ | self.environment | environment,
                 stdin=subprocess.DEVNULL,
@@ -154,6 +154,10 @@ class Site:
             )
         self._started.append(process)
         return process
+
+    def celery(self, program, *arguments, **environment):
+        """Starts stock Celery, as in `celery -A worker worker`."""
+        return self.start("-A", program, *arguments, program=Path(BACKSCORE).with_name("celery"), **environment)
 
     @property
     def log(self):

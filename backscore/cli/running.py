@@ -90,7 +90,7 @@ def scheduler(context: typer.Context, log_json: LogJson = False, check: Check = 
     Example: backscore scheduler --log-json
     """
     if check:
-        return _check_heartbeat(context, "clock")
+        return _check_heartbeat(context, "tick")
     return _supervise(project_of(context), log_json, worker=False, scheduler=True, processes=None)
 
 

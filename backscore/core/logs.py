@@ -3,26 +3,38 @@
 import logging
 import time
 import traceback
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from backscore.core.database import DATABASE_ERRORS, as_json, describe_error
+from psycopg import OperationalError
+
+from backscore.core.database import DATABASE_ERRORS, as_json, describe_error, driver_error
 from backscore.core.errors import UserError
 
 LogFormat = Literal["text", "json", "quiet"]
 
 
 def describe_failure(error: BaseException) -> str:
-    """An unforeseen error's message could quote a ticket, so this gives its type and place instead."""
+    """An unforeseen error's message could quote a ticket, so this gives its type and all its frames instead."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, DATABASE_ERRORS):
-        return f"Postgres: {describe_error(error)}"
+        is_outage = isinstance(driver_error(error), OperationalError)
+        return f"Postgres: {describe_error(error)}" + ("" if is_outage else _frames(error))
     if isinstance(error, OSError) or type(error).__module__.startswith(("redis", "kombu")):
         return f"{type(error).__name__}: {error}"
-    frames = traceback.extract_tb(error.__traceback__)
-    return type(error).__name__ + (f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else "")
+    return type(error).__name__ + _frames(error)
+
+
+def _frames(error: BaseException) -> str:
+    """Innermost first, as ` at maps/refit.py:40 in check, from scheduler/celery.py:12 in refit`."""
+    places = [
+        f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} in {frame.name}"
+        for frame in reversed(traceback.extract_tb(error.__traceback__))
+    ]
+    return f" at {', from '.join(places)}" if places else ""
 
 
 class _OneLine(logging.Formatter):
@@ -60,13 +72,17 @@ class _OnceAMinute(logging.Filter):
         return self._said.setdefault(message, now) is now
 
 
+def quieten(handlers: Iterable[logging.Handler]) -> None:
+    for handler in handlers:
+        handler.addFilter(_OnceAMinute())
+
+
 def start_logging(role: str, style: LogFormat) -> None:
     """To standard error. `quiet` keeps only what nothing else would show, for use under a progress bar."""
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine(role, as_object=style == "json"))
-    handler.addFilter(_OnceAMinute())
+    quieten([handler])
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("celery.beat").setLevel(logging.CRITICAL)  # it repeats the consumer's errors, with a stack
     for package in ("worker", "scheduler", "backscore"):
         logging.getLogger(package).setLevel(logging.CRITICAL if style == "quiet" else logging.INFO)

@@ -9,8 +9,15 @@ select id from backscore.installation;
 -- name: distrust_servers
 select backscore.distrust_servers();
 
--- name: wanted
-select (select count(*) from backscore.slot_in_use), (select count(*) from backscore.source_state);
+-- name: count_slots
+select count(*) from backscore.slot_in_use;
+
+-- name: scheduler_roles
+-- Those that these settings need a process for.
+select unnest(array['tick', 'refit'])
+union all select 'follow' from backscore.source_state
+union all select 'notify' from backscore.installation
+where json_typeof(settings -> 'notify') = 'object' or exists (select from backscore.due_notify);
 
 -- name: heartbeat
 select backscore.heartbeat(%(name)s, %(role)s);

@@ -17,7 +17,7 @@ select (select coalesce(sum(scored + failed), 0)::bigint from progress) as done,
        exists (select from backscore.question
                where active and (refit_wanted_at > refit_checked_at or (refit_wanted and paused_reason is null))
        ) as refitting,
-       exists (select from backscore.live_process where role = 'clock') as ticking,
+       exists (select from backscore.live_process where role = 'tick') as ticking,
        (select min(url || ': ' || reason) from backscore.server
         where state <> 'up' and troubled_at > %(began)s and last_answer > verified_answer) as unverified_problem,
        (select case when bool_and(state <> 'up' and troubled_at > %(began)s) then min(url || ': ' || reason) end

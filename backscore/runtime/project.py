@@ -26,6 +26,16 @@ def _is_well_formed(url: str) -> bool:
     return not has_stray_at and re.fullmatch(r"[\d,]*", str(parts.get("port", ""))) is not None
 
 
+def database_url(given: str) -> str:
+    url = re.sub(r"^postgresql\+\w+:", "postgresql:", given)
+    if not _is_well_formed(url):
+        raise UserError(
+            "BACKSCORE_DATABASE_URL is no Postgres URL. Write postgresql://USER:PASSWORD@HOST/DB, "
+            "with any @, / or % in the password as %40, %2F or %25."
+        )
+    return url
+
+
 class Project:
     """A URL that the environment does not give is that of a private server, started when it is first needed."""
 
@@ -45,13 +55,7 @@ class Project:
             if not self._postgres.exists():
                 self.file_settings()  # in the wrong folder, say so rather than make a database there
             return Database(self._postgres.start())
-        url = re.sub(r"^postgresql\+\w+:", "postgresql:", self._given_database)
-        if not _is_well_formed(url):
-            raise UserError(
-                "BACKSCORE_DATABASE_URL is no Postgres URL. Write postgresql://USER:PASSWORD@HOST/DB, "
-                "with any @, / or % in the password as %40, %2F or %25."
-            )
-        return Database(url)
+        return Database(database_url(self._given_database))
 
     def ready_database(self) -> Database:
         self.database.check_schema()
@@ -59,18 +63,9 @@ class Project:
 
     @cached_property
     def redis_url(self) -> str:
-        from redis import Redis, RedisError
+        from backscore.runtime.broker import check_redis  # redis-py, which most commands do without
 
-        if not self._given_redis:
-            return self._redis.start()
-        try:
-            with Redis.from_url(self._given_redis, socket_timeout=5, socket_connect_timeout=5) as redis:
-                redis.ping()
-        except ValueError:
-            raise UserError("BACKSCORE_REDIS_URL is no Redis URL. Write redis://:PASSWORD@HOST:6379/0.") from None
-        except RedisError as error:
-            raise UserError(f"Cannot reach Redis: {error} Start it, or correct BACKSCORE_REDIS_URL.") from None
-        return self._given_redis
+        return check_redis(self._given_redis) if self._given_redis else self._redis.start()
 
     @property
     def redis_is_unshared(self) -> bool:

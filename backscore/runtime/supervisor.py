@@ -1,4 +1,4 @@
-"""Starts the Celery processes of one or both roles, and keeps them running."""
+"""Starts one or both Celery programs, with a process of its own for each slot and role, and keeps them running."""
 
 import contextlib
 import logging
@@ -10,8 +10,11 @@ import time
 from typing import Self
 
 from backscore.core.database import DATABASE_ERRORS
+from backscore.core.errors import UserError
 from backscore.core.logs import LogFormat
+from backscore.runtime.broker import check_redis
 from backscore.runtime.project import Project
+from backscore.runtime.roles import Role, Supervision
 
 REVIEW_SECONDS = 3.0
 RESTART_SECONDS = 1.0
@@ -31,14 +34,15 @@ class Supervisor:
         self._style = style
         self._is_worker, self._is_scheduler, self._processes = worker, scheduler, processes
         self._installation = str(self._database.value("processes.installation_id"))
-        self._environment = os.environ | {
+        # Celery would let another app's variables override our settings.
+        self._environment = {name: value for name, value in os.environ.items() if not name.startswith("CELERY_")} | {
             "BACKSCORE_DATABASE_URL": self._database.url,
             "BACKSCORE_REDIS_URL": project.redis_url,
             "C_FORCE_ROOT": "1",
         }
-        self._wanted: list[tuple[str, int]] = []
-        self._children: dict[tuple[str, int], subprocess.Popen[bytes]] = {}
-        self._started_at: dict[tuple[str, int], float] = {}
+        self._wanted: list[tuple[Role, int]] = []
+        self._children: dict[tuple[Role, int], subprocess.Popen[bytes]] = {}
+        self._started_at: dict[tuple[Role, int], float] = {}
         self._reviewed_at = 0.0
         self.signalled: int | None = None
 
@@ -46,8 +50,8 @@ class Supervisor:
         self._handlers = {each: signal.signal(each, self._note_signal) for each in (signal.SIGINT, signal.SIGTERM)}
         if self._project.redis_is_unshared and not (self._is_worker and self._is_scheduler):
             log.warning(
-                "BACKSCORE_REDIS_URL is not set, so this uses a private Redis. A worker and a scheduler meet in it "
-                "only if both run in this folder."
+                "BACKSCORE_REDIS_URL is not set, so this uses a private Redis. Unless the worker and the scheduler "
+                "both run in this folder, a new case waits a few seconds longer."
             )
         if self._is_worker:
             # A model may have been swapped, or a server mended, while no worker was there to see it.
@@ -95,22 +99,34 @@ class Supervisor:
             time.sleep(0.25)
         log.info("Stopping.")
 
+    def redis_problem(self) -> str | None:
+        """Asks Redis itself, because ticks can also be late under mere load."""
+        try:
+            check_redis(self._project.redis_url)
+        except UserError as error:
+            return str(error)
+        return None
+
     def _review(self) -> None:
         self._database.check_schema()
         with self._database.connect() as sql:
-            slots, follows = sql.row("processes.wanted")
-        counts = {"scoring": self._processes or slots} if self._is_worker else {}
-        if self._is_scheduler:
-            counts |= {"clock": 1, "refit": 1, "follow": follows}
-        self._wanted = [(role, number) for role, count in counts.items() for number in range(count)]
+            needed = sql.values("processes.scheduler_roles") if self._is_scheduler else []
+            scoring = self._processes or sql.value("processes.count_slots") if self._is_worker else 0
+        self._wanted = [("scoring", number) for number in range(scoring)]
+        self._wanted += [(role, 0) for role in needed]
 
-    def _start(self, role: str) -> subprocess.Popen[bytes]:
+    def _start(self, role: Role) -> subprocess.Popen[bytes]:
+        """The solo pool runs tasks in the very process that we watch, and forks nothing."""
+        program = "worker" if role == "scoring" else "scheduler"
+        command = [sys.executable, "-P", "-m", "celery", "--quiet", "-A", program, "worker", "--queues", role]
+        command += ["--pool=solo", "--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        supervision = Supervision(os.getpid(), role, self._style, self._installation)
         # Ctrl-C reaches the whole process group. A child that is still importing would answer it with a traceback.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             return subprocess.Popen(
-                [sys.executable, "-P", "-m", "scheduler", role, self._style, self._installation, str(os.getpid())],
-                env=self._environment,
+                command,
+                env=self._environment | supervision.as_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
             )

@@ -42,6 +42,8 @@ def run_until_idle(
                     elif not state.refitting and not state.question_problem:
                         return _refuse_if_paused(state)
                 problem, patience = _obstacle(state, was_served)
+                if problem is None and not state.ticking:
+                    problem, patience = supervisor.redis_problem(), PATIENCE_SECONDS
             except DATABASE_ERRORS:
                 problem, patience = (
                     "Postgres went away and has not come back. Start it, then run again.",
@@ -69,8 +71,6 @@ def _obstacle(state: Row, was_served: bool) -> tuple[str | None, float]:
         return problem, PATIENCE_SECONDS if was_served and not state.servers_paused else PATIENCE_AT_FIRST_SECONDS
     if state.question_problem and not state.working and not state.refitting:
         return state.question_problem, PATIENCE_AT_FIRST_SECONDS
-    if not state.ticking:
-        return "No tick gets through Redis. Check that it is running, then run again.", PATIENCE_SECONDS
     return None, 0
 
 

@@ -21,7 +21,7 @@ from benchmarks.harness.timing import seconds_for
 RESUMED = """
     select (select bool_and(expires_at > ended + term) from backscore.slot)
        and (select max(answered_at) from backscore.server) > ended
-       and (select max(seen_at) from backscore.process where role = 'clock') > ended
+       and (select max(seen_at) from backscore.process where role = 'tick') > ended
     from (values (%s::timestamptz, %s * interval '1 second')) given (ended, term)
 """
 # A renewal that its process sent just before it was killed may still arrive.

@@ -10,8 +10,8 @@ begin atomic
     on conflict (name) do update set seen_at = now();
 end;
 
--- Tidies up, and says how many wake-ups of each kind there is work for.
-create function tick(out scoring integer, out refit integer, out follow integer)
+-- Tidies up, and says how many wake-ups of each role there is work for.
+create function tick() returns table (role text, wanted bigint)
 language plpgsql set search_path = backscore, pg_temp as $$
 begin
     perform lock_scoring();
@@ -26,9 +26,11 @@ begin
     end if;
 
     perform advance_wanted_refits();
-    select (select count(*) from useful_slot), (select count(*) from (select from due_refit limit 1) due),
-           (select count(*) from installation where json_typeof(settings -> 'source') = 'object')
-    into scoring, refit, follow;
+    return query
+    select 'scoring', count(*) from useful_slot
+    union all select 'refit', 1 where exists (select from due_refit)
+    union all select 'follow', 1 from source_state
+    union all select 'notify', 1 where exists (select from due_notify);
 end $$;
 select plan_by_index('tick', replan => false);
 
@@ -42,7 +44,7 @@ select 'scheduler' as component, 'scheduler' as name, coalesce(a.processes, 0) >
        case when coalesce(a.processes, 0) = 0
             then 'No tick has arrived. Start `backscore run` or `backscore scheduler`, and check Redis.' end as reason,
        a.seen_at as at
-from installation left join alive a on a.role = 'clock'
+from installation left join alive a on a.role = 'tick'
 union all
 select 'workers', 'scoring', n.processes > 0,
        case when n.processes = 0 then 'stopped' when n.processes < n.slots then 'short' else 'running' end,

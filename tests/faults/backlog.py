@@ -36,6 +36,11 @@ class Backlog:
         for server in self.servers:
             server.configure(row_ms=0.2)
         wait_for(lambda: not self.site.progress().pending, 120)
+        self.check(crashes, concurrency)
+        assert "Traceback" not in self.site.log
+        assert " critical " not in self.site.log
+
+    def check(self, crashes=0, concurrency=2):
         found = {case_id: (row.status, row.p_raw) for case_id, row in self.site.scores().items()}
         assert found == {case_id: ("scored", hashed_score(text, INSTRUCTIONS)) for case_id, text in self.texts.items()}
         assert self.site.value("select count(*) from backscore.score where shown_until = 'infinity'") == len(self.texts)
@@ -44,15 +49,13 @@ class Backlog:
             repeats = sum(count - 1 for text, count in server.asked().items() if text.startswith("private"))
             assert repeats <= crashes * REPEATS_A_CRASH
         assert "private" not in self.site.log
-        assert "Traceback" not in self.site.log
-        assert " critical " not in self.site.log
 
 
 def children(supervisor, role=None):
     found = []
     for child in supervisor.children():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if "scheduler" in child.cmdline() and role in (None, *child.cmdline()):
+            if "celery" in child.cmdline() and role in (None, *child.cmdline()):
                 found.append(child)
     return found
 

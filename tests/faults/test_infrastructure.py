@@ -29,7 +29,7 @@ def test_scoring_goes_on_after_redis_is_flushed_restarted_or_away(site, tmp_path
         site.start("run")
 
         def is_woken_again():
-            """A running shift needs no Redis, so it is ended, and only a message can start the next."""
+            """A task that holds a slot needs no Redis, so it is ended, and only a message can start the next."""
             site.cli("pause")
             wait_for(lambda: not site.sql("select from backscore.live_lease"))
             site.cli("resume")
@@ -143,3 +143,24 @@ def test_open_transactions_and_eight_writers_never_hold_up_scoring_and_no_proxy_
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
+
+
+def test_a_worker_with_a_redis_of_its_own_still_scores(site):
+    site.apply()
+    site.start("scheduler")
+    site.start("worker", "--processes", 1, BACKSCORE_REDIS_URL=site.redis_url.rpartition("/")[0] + "/5")
+    site.submit("1", "[p=0.25]")
+    wait_for(lambda: site.scores()["1"].p == 0.25)
+
+
+def test_a_stricter_default_isolation_and_another_date_style_change_nothing(site, admin):
+    for setting in ("default_transaction_isolation = 'serializable'", "datestyle = 'German, DMY'"):
+        admin.execute(f"alter database {site.database_url.rpartition('/')[2]} set {setting}")
+    site.sql("set datestyle = 'ISO'")  # for the test's own connection
+    backlog = Backlog(site, 800)
+    site.load([{"id": f"t{number}", "refund": number % 2} for number in range(150)], name="labels.csv")
+    site.start("run")
+    backlog.finish()
+    wait_for(lambda: site.sql("select from backscore.maps"))
+    assert "Interrupted" not in site.log
+    assert "refund" in site.cli("status").out

@@ -38,7 +38,7 @@ def test_three_workers_and_two_schedulers_keep_the_limit_and_ask_nothing_twice(s
     for _ in range(3):
         site.start("worker", "--processes", 1)
     site.start("scheduler"), site.start("scheduler")
-    wait_for(lambda: site.value("select count(*) from backscore.live_process where role <> 'refit'") == 5)
+    wait_for(lambda: site.value("select count(*) from backscore.live_process") == 5)
     backlog.finish()
     assert site.ardana.stats().max_in_flight == 2
 
@@ -83,7 +83,7 @@ def test_a_signal_keeps_finished_answers_and_leaves_no_process(site, how):
 def test_processes_do_not_outlive_a_killed_supervisor(site):
     site.apply()
     run = site.start("run")
-    wait_for(lambda: site.value("select count(*) from backscore.live_process") == 4)
+    wait_for(lambda: site.value("select count(*) from backscore.live_process") == 3)
     processes = children(run)
     run.kill()
     wait_for(lambda: all(map(is_gone, processes)))
