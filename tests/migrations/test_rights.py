@@ -16,11 +16,13 @@ def test_a_reader_reads_every_public_view_and_finds_no_text_or_label_of_a_case(c
     assert everything_public(calibrated, reader) == seen
 
 
-@pytest.mark.parametrize(
-    ("kind", "allowed"), [("reader", {"scores_as_of"}), ("app", {"scores_as_of", "submit", "label"})]
-)
+READER = {"scores_as_of", "volumes", "events"}
+
+
+@pytest.mark.parametrize(("kind", "allowed"), [("reader", READER), ("app", {*READER, "submit", "label"})])
 def test_a_role_reaches_no_table_internal_view_or_other_function(site, log_in, kind, allowed):
     site.apply()
+    site.sql("comment on view backscore.current_label is 'A comment makes nothing public.'")
     role = log_in(site, kind)
     internal = [name for name, public in relations(site).items() if not public]
     assert {"revision", "label_event", "current_label"} <= set(internal)
@@ -47,10 +49,10 @@ def test_the_owner_is_no_superuser_and_needs_no_extension(site):
     assert site.sql("select extname from pg_extension") == [("plpgsql",)]
 
 
-def test_every_function_that_runs_as_the_owner_fixes_its_search_path(site):
-    as_owner = functions(site, "prosecdef")
-    assert "submit" in as_owner
-    assert as_owner <= functions(site, "'search_path=backscore, pg_temp' = any (proconfig)")
+def test_every_function_fixes_its_search_path_or_was_bound_when_it_was_created(site):
+    fixed = functions(site, "'search_path=backscore, pg_temp' = any (proconfig)")
+    assert {"submit"} < functions(site, "prosecdef") <= fixed
+    assert functions(site, "prosqlbody is null and prokind <> 'a'") <= fixed
 
 
 def test_an_apps_own_tables_and_search_path_do_not_redirect_its_calls(site, log_in):

@@ -1,11 +1,14 @@
 """Migrating beside dashboards, and meeting a schema from the future."""
 
+import shutil
+
 import pytest
 import typer
 
 from backscore.cli.main import app
 from backscore.setup.apply import migrate
-from tests.migrations.catalog import callable_by, open_to_public
+from migrations import routines
+from tests.migrations.catalog import functions, open_to_public
 from tests.site import tickets, wait_for
 
 NEWER = "The database has schema 9999"
@@ -23,10 +26,6 @@ ARGUMENTS = {
     "maps import": ["map.json"],
     "db grant": ["reader", "owner"],
 }
-
-
-def make_routines_outdated(site):
-    site.sql("update backscore.installation set routines_sha256 = 'of an earlier version'")
 
 
 def commands(group, path=()):
@@ -51,26 +50,78 @@ def test_migrating_an_empty_database_a_second_time_writes_nothing(make_site):
     assert site.sql(row_versions) == before
 
 
-def test_views_and_functions_are_replaced_under_a_users_view_and_keep_their_grants(site, log_in):
-    site.apply()
-    role = log_in(site, "app")
-    site.sql("create view public.mine as select * from backscore.scores")
-    site.sql("create view public.mine_then as select * from backscore.scores_as_of(now())")
-    make_routines_outdated(site)
-    assert "Upgraded the database." in site.apply().out
+@pytest.fixture
+def next_version(tmp_path, monkeypatch):
+    """Makes this Backscore a later one, whose SQL differs by the given replacements."""
+    shutil.copytree(routines.FOLDER, tmp_path / "migrations")
 
-    role.execute("""select backscore.submit('1', '{"body": "[p=0.5]"}')""")
+    def install(replacements):
+        for path in (tmp_path / "migrations").glob("*/*.sql"):
+            text = path.read_text()
+            for old in [old for old in replacements if old in text]:
+                text = text.replace(old, replacements.pop(old))
+            path.write_text(text)
+        assert not replacements
+        monkeypatch.setattr(routines, "FOLDER", tmp_path / "migrations")
+
+    return install
+
+
+def test_functions_gain_parameters_and_columns_under_a_users_views_and_keep_their_grants(site, log_in, next_version):
+    site.apply()
+    app = log_in(site, "app")
+    site.sql("create view public.mine as select p from backscore.scores")
+    site.sql("create view public.mine_then as select * from backscore.scores_as_of(now())")
+    next_version(
+        {
+            "labeled_at timestamptz default null": "labeled_at timestamptz default null, added integer default 0",
+            "returns table (\n    case_id text, question": "returns table (\n    added integer, case_id text, question",
+            "    select h.case_id,": "    select 7, h.case_id,",
+            "create view live_process as\nselect name,": "create view live_process as\nselect seen_at, name,",
+        }
+    )
+    for _ in range(2):  # the second time, a retired function is already there
+        assert "Upgraded the database." in site.apply().out
+        site.sql("update backscore.installation set routines_sha256 = null")
+
+    app.execute("""select backscore.submit('1', '{"body": "[p=0.5]"}'), backscore.label('1', 'refund', 'yes')""")
     site.score()
-    assert role.execute("select p from backscore.scores").fetchall() == [(0.5,)]
+    assert app.execute("select added, p from backscore.scores_as_of(clock_timestamp())").fetchall() == [(7, 0.5)]
     assert site.sql("select p from mine union all select p from mine_then") == [(0.5,), (0.5,)]
-    assert callable_by(site, role.info.user) == {"scores_as_of", "submit", "label"}
     assert open_to_public(site) == set()
 
+    site.sql("drop view mine_then")
+    site.apply()
+    assert functions(site, "proname like '%%retired%%'") == set()
 
-def test_a_migration_gives_up_on_a_dashboards_lock_and_works_once_it_is_gone(site, log_in):
+
+def test_a_users_view_on_an_internal_one_stops_the_upgrade_and_one_in_our_schema_stays(site, next_version):
+    site.apply()
+    site.sql("create view public.prying as select * from backscore.live_process")
+    site.sql("create view backscore.mine as select * from backscore.scores")
+    next_version({"interval '15 seconds'": "interval '16 seconds'"})
+    assert "view public.prying depends on view live_process" in site.refused("apply")
+    site.sql("drop view prying")
+    assert "Upgraded the database." in site.apply().out
+    assert site.sql("table backscore.mine") == []
+
+
+def test_an_older_install_stops_instead_of_putting_its_functions_back(site, next_version, monkeypatch):
+    site.apply()
+    with monkeypatch.context() as newer:
+        for module in ("setup.upgrade", "core.database"):
+            newer.setattr(f"backscore.{module}.__version__", "0.10.0")
+        next_version({"interval '15 seconds'": "interval '16 seconds'"})
+        site.apply()
+    for command in (["run", "--until-idle"], ["apply"], ["status"]):
+        assert "of Backscore 0.10.0, and this is" in site.shell(*command, code=1).err
+    assert "00:00:16" in site.value("select pg_get_viewdef('backscore.live_process')")
+
+
+def test_a_migration_gives_up_on_a_dashboards_lock_and_works_once_it_is_gone(site, log_in, next_version):
     site.apply()
     dashboard = log_in(site, "reader")
-    make_routines_outdated(site)
+    next_version({"interval '15 seconds'": "interval '16 seconds'"})
     with dashboard.transaction():
         dashboard.execute("select from backscore.scores")
         assert "holds a lock that this needs, so nothing was changed" in site.refused("apply")
