@@ -60,8 +60,8 @@ class Site:
     def command(self, *arguments):
         return run_to_end([BACKSCORE, *arguments], self.environment, self.folder)
 
-    def running(self, role="run"):
-        return in_background([BACKSCORE, role], self.environment, self.folder / "log", self.folder)
+    def running(self, *command):
+        return in_background([BACKSCORE, *(command or ["run"])], self.environment, self.folder / "log", self.folder)
 
     def load(self, tickets):
         self.command("import", write_csv(self.folder / "tickets.csv", tickets))

@@ -24,6 +24,8 @@ ARGUMENTS = {
     "maps use": ["refund-v1"],
     "maps export": ["refund-v1"],
     "maps import": ["map.json"],
+    "tokens create": ["reader", "dashboard"],
+    "tokens revoke": ["dashboard"],
     "db grant": ["reader", "owner"],
 }
 
