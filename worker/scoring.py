@@ -8,9 +8,10 @@ from backscore.ardana.answers import Answer
 from backscore.ardana.client import Ardana
 from backscore.ardana.identity import Model, load_model
 from backscore.ardana.slots import Lease
+from backscore.ardana.timeouts import Patience
+from backscore.cases.text.stored import Unprepared, prepare_texts
 from backscore.core.contracts import Contract, load_contract
 from backscore.core.database import Database, Sql, as_json
-from backscore.core.settings import stored_settings
 from worker.batch import Batch, Blame, Claim
 from worker.checks import ServerChecks
 
@@ -43,7 +44,7 @@ class _HeldSlot:
         self.lease = lease
         self.ardana = ardana
         self.checks = ServerChecks(sql, lease, ardana)
-        self.timeout = stored_settings(sql).ardana.timeout.total_seconds()
+        self.patience = Patience(sql, lease.token)
         self.contracts: dict[int, Contract] = {}
         self.batch_size = 2
         self.answered = 0
@@ -66,7 +67,7 @@ class _HeldSlot:
     def score_batch(self, model: Model) -> bool:
         """Returns whether the slot is still of use."""
         began = time.monotonic()
-        taken = self.sql.value("scoring.claim", lease=self.lease.token, size=self.batch_size)
+        taken = self.take_work()
         claims = [
             Claim(digest, self.contract(key), text)
             for digest, key, text in self.sql.rows("scoring.claimed_texts", lease=self.lease.token)
@@ -75,7 +76,7 @@ class _HeldSlot:
             return False  # `apply` brought in another model just now
         share_done = 1.0
         if claims:
-            batch = Batch(self.ardana, model, self.timeout, self.store)
+            batch = Batch(self.ardana, model, self.patience, self.store)
             if not batch.run(claims, 1.5 * BATCH_SECONDS):
                 return False
             if batch.trouble:
@@ -85,6 +86,16 @@ class _HeldSlot:
         rows_per_second = taken * share_done / (time.monotonic() - began)
         self.batch_size = max(1, min(round(rows_per_second * BATCH_SECONDS), 8 * self.batch_size, LARGEST_BATCH))
         return bool(taken)
+
+    def take_work(self) -> int:
+        """Returns how many queue rows it took. Texts are prepared here, between claims, while nobody is locked out."""
+        while True:
+            work = self.sql.row("scoring.claim", lease=self.lease.token, size=self.batch_size)
+            if work.unprepared:
+                wanted = [Unprepared(self.contract(contract), *revision) for contract, *revision in work.unprepared]
+                prepare_texts(self.sql, wanted, BATCH_SECONDS / 2)
+            if work.taken or not work.unprepared:
+                return int(work.taken)
 
     def contract(self, key: int) -> Contract:
         if key not in self.contracts:

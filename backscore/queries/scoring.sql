@@ -10,7 +10,7 @@ update backscore.installation set paused = null;
 select backscore.retry_failures(%(key)s);
 
 -- name: claim
-select backscore.claim_work(%(lease)s, %(size)s);
+select * from backscore.claim_work(%(lease)s, %(size)s);
 
 -- name: claimed_texts
 select * from backscore.claimed_texts(%(lease)s);

@@ -6,7 +6,7 @@ return btrim(value, E' \t\n\r\f\u000B\u0085\u00A0\u1680\u2000\u2001\u2002\u2003\
                      '\u200A\u2028\u2029\u202F\u205F\u3000');
 
 -- plain-text-v1. Any change to what this returns needs a new name, because it changes what scores mean.
-create function prepared_text(fields jsonb, names text[], max_chars integer) returns table (text text)
+create function plain_text(fields jsonb, names text[], max_chars integer) returns table (text text)
 language sql immutable parallel safe rows 1
 begin atomic
     select case when max_chars is null then joined else left(joined, max_chars) end
@@ -15,4 +15,10 @@ begin atomic
         offset 0
     ) whole (joined)
     offset 0;
+end;
+
+create function prepared_text(fields jsonb, names text[], max_chars integer) returns table (text text)
+language sql immutable parallel safe rows 1
+begin atomic
+    select text from plain_text(fields, names, max_chars);
 end;

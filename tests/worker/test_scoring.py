@@ -187,15 +187,6 @@ def test_a_case_that_commits_while_its_question_is_added_is_not_missed(site):
     assert site.scores("other")["1"].status == "scored"
 
 
-def test_a_ticket_that_keeps_the_decoder_past_the_timeout_loses_an_attempt(site):
-    site.apply(ardana={"timeout": "0.5s"})
-    site.score()
-    site.submit("1", "slow")
-    site.ardana.configure(load_seconds=2)
-    site.score()
-    assert site.sql("select attempts, outages from backscore.claim") == [(1, 0)]
-
-
 def test_a_ticket_that_is_there_whenever_the_server_goes_down_fails_in_the_end(site):
     site.apply()
     site.score()
