@@ -1,6 +1,6 @@
 """Accuracy, CPU time and memory of near-duplicate grouping, without a database.
 
-python -m benchmarks.duplicates [accuracy] [speed] [templates] [memory]
+python -m benchmarks.duplicates [accuracy] [footers] [speed] [templates] [memory]
 """
 
 import random
@@ -11,13 +11,12 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from datasketch import MinHash, MinHashLSH  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from backscore.numerics.duplicates.grouping import group_texts, regroup
-from backscore.numerics.duplicates.memos import blank_memos
+from backscore.demo.emails import FOOTER
+from backscore.numerics.duplicates.grouping import group_texts
 from tests.backscore.numerics.duplicates.reference import (
     count_pairs,
     exact_pairs,
@@ -30,7 +29,6 @@ from tests.backscore.numerics.duplicates.reference import (
 from tests.complaints import rows
 
 TICKETS = 100_000
-GROWN = 101_000
 
 Groups = NDArray[np.int64]
 
@@ -41,6 +39,8 @@ def complaints() -> list[str]:
 
 
 def datasketch_groups(texts: Sequence[str], *, batched: bool) -> Groups:
+    from datasketch import MinHash, MinHashLSH  # type: ignore[import-untyped]
+
     index = MinHashLSH(threshold=0.8, num_perm=128)
     links = []
     for position, text in enumerate(texts):
@@ -95,30 +95,26 @@ def ticket(key: int) -> str:
     return " ".join(words)
 
 
-def cold_then_warm(title: str, texts: Sequence[str]) -> float:
-    """Groups the first `TICKETS` texts, then all of them with the memos. Returns the seconds of the first call."""
-    memos = blank_memos(len(texts))
-    read: list[int] = []
+def footers() -> None:
+    """Short tickets under one long footer should fall into as many groups as they do without it."""
+    footer = " ".join([FOOTER, *random.Random(0).sample(sentences(), 6)])
+    short = random.Random(1).sample([each for each in sentences() if len(each) < 100 and "\n" not in each], 1000)
+    print(f"1,000 short tickets: {len(set(group_texts(short)))} groups")
+    for title, gap in (("below a blank line", "\n\n"), ("on the same line", " ")):
+        print(f"  with a footer {title}: {len(set(group_texts([each + gap + footer for each in short])))} groups")
 
-    def read_texts(keys: Sequence[int]) -> list[str]:
-        read.extend(keys)
-        return [texts[key] for key in keys]
 
-    print(title)
-    seconds = []
-    for call, count in (("cold", TICKETS), ("warm", len(texts))):
-        read.clear()
-        start = time.process_time()
-        grouping = regroup(np.arange(count), memos[:count], read_texts)
-        seconds.append(time.process_time() - start)
-        groups, changed = len(np.unique(grouping.groups)), grouping.changed
-        print(f"  {call}: {seconds[-1]:.2f} s, {groups} groups, {len(read)} texts read, {len(changed)} memos to store")
-    return seconds[0]
+def timed(title: str, texts: Sequence[str]) -> float:
+    start = time.process_time()
+    groups = group_texts(texts)
+    seconds = time.process_time() - start
+    print(f"{title}: {seconds:.1f} s, {len(np.unique(groups))} groups")
+    return seconds
 
 
 def speed() -> None:
-    texts = [ticket(key) for key in range(1, GROWN + 1)]
-    ours = cold_then_warm(f"{TICKETS} tickets of {np.mean([len(text.split()) for text in texts]):.0f} words", texts)
+    texts = [ticket(key) for key in range(1, TICKETS + 1)]
+    ours = timed(f"{TICKETS} tickets of {np.mean([len(text.split()) for text in texts]):.0f} words", texts)
     for batched in (False, True):
         start = time.process_time()
         datasketch_groups(texts[: TICKETS // 20], batched=batched)
@@ -128,23 +124,20 @@ def speed() -> None:
 
 
 def templates() -> None:
-    cold_then_warm("order numbers", list(variants(GROWN, 50, 2, lambda chance: f"#{chance.randrange(10**9)}")))
+    timed("order numbers", list(variants(TICKETS, 50, 2, lambda chance: f"#{chance.randrange(10**9)}")))
     for length, slots in ((50, 1), (48, 1), (140, 3), (138, 3)):
         jaccard = (length - 4 - 5 * slots) / (length - 4 + 5 * slots)
-        cold_then_warm(
-            f"{length} words, {slots} names, Jaccard {jaccard:.3f}", list(variants(GROWN, length, slots, name))
-        )
+        timed(f"{length} words, {slots} names, Jaccard {jaccard:.3f}", list(variants(TICKETS, length, slots, name)))
 
 
 def memory() -> None:
     """Run this part alone: the peak is the whole process's."""
-    memos = blank_memos(10 * TICKETS)
-    regroup(np.arange(len(memos)) + 1, memos, lambda keys: map(ticket, keys))
+    timed(f"{10 * TICKETS} tickets", [ticket(key) for key in range(1, 10 * TICKETS + 1)])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{10 * TICKETS} tickets: peak {peak / 1e6:.0f} MB, {memos.nbytes / 1e6:.0f} MB of memos")
+    print(f"  peak {peak / 1e6:.0f} MB, with the texts")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, speed, templates, memory)}
-    for chosen in sys.argv[1:] or ("accuracy", "speed", "templates"):
+    parts = {part.__name__: part for part in (accuracy, footers, speed, templates, memory)}
+    for chosen in sys.argv[1:] or ("accuracy", "footers", "speed", "templates"):
         parts[chosen]()
