@@ -1,105 +1,81 @@
-"""A file's rows in a temporary table, `staged`, where they are checked before anything is stored."""
+"""A file's rows in a temporary table, `staged`, reduced to one row a ticket before anything is stored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import orjson
 
-from backscore.cases.columns import Export
-from backscore.cases.files.cells import refusal
+from backscore.cases.columns import SourceFile
+from backscore.cases.files.marks import mark_of
 from backscore.core.database import Sql
-from backscore.core.errors import UserError
 from backscore.core.queries import query
 
 _CHUNK_ROWS = 5000
 _CHUNK_BYTES = 16_000_000
-_MANY_OVERRULED = 10
 _BINARY_JSONB = b"\x01"
+# jsonb goes as ready-made bytes, which is several times faster than the driver's own adapter.
+_COPIED_TYPES = ["int4"] * 2 + ["timestamptz"] * 3 + ["text"] * 3 + ["bytea"] * 3
+
+Chunk = tuple[int, int]  # the first and last position of as many rows as one call can take
 
 
 @dataclass(frozen=True)
 class Staged:
+    """How many rows the file has, and how many of them were passed over, by reason."""
+
     rows: int
+    chunks: list[Chunk]
     repeated_ids: int
-    chunks: list[tuple[int, int]]  # first and last position, of a size that one call can take
+    deleted: int
+    deleted_but_stored: int
+    only_private: int
+
+    @property
+    def tickets(self) -> int:
+        return self.rows - self.repeated_ids - self.deleted - self.only_private
 
 
-@dataclass(frozen=True)
-class Spelling:
-    question: str
-    spelled: str
-    meaning: str | None
-    rows: int
+def stage(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> Staged:
+    sql.script("staging.create")
+    chunks = _copy(sql, file, on_progress)
+    sql.script("staging.index")
+    if file.layout.id:
+        sql.run("staging.mend_decimal_ids", prefix=file.layout.id_prefix)
+    else:
+        sql.run("staging.number_equal_tickets")
+    if file.rows == "comments":
+        sql.run("staging.share_labels")
+        repeated = sql.run("staging.keep_opening_messages", body=list(file.fields)[-1])
+        if not file.options.corrections:
+            sql.run("staging.pass_over_later_comments")
+    else:
+        repeated = sql.run("staging.keep_latest_versions")
+    deleted, deleted_but_stored, only_private = sql.row("staging.drop_marked") if file.markers else (0, 0, 0)
+    return Staged(chunks[-1][1], chunks, repeated, deleted, deleted_but_stored, only_private)
 
 
-def stage(sql: Sql, export: Export, on_progress: Callable[[float], None]) -> Staged:
-    sql.script("importing.create_staged")
-    fields, attributes, labels = list(export.fields), list(export.attributes), list(export.labels)
-    columns = [*export.fields.values(), *export.attributes.values(), *export.labels.values()]
+def _copy(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> list[Chunk]:
+    fields, attributes, labels, markers = list(file.fields), list(file.attributes), list(file.labels), file.markers
+    columns = [*file.fields.values(), *file.attributes.values(), *file.labels.values()]
+    columns += [*filter(None, [file.labeller]), *(marker.column for marker in markers)]
     chunks, first, size, position = [], 1, 0, 0
-    with sql.driver.cursor().copy(query("importing.copy_staged")) as copy:
-        # jsonb goes as ready-made bytes, which is several times faster than the driver's own adapter.
-        copy.set_types(["int4", "int4", "timestamptz", "timestamptz", "text", "bytea", "bytea", "bytea"])
-        for position, (line, case_id, time, label_time, values) in enumerate(export.records(columns), 1):
+    kept = said = labeller = mark = None
+    with sql.driver.cursor().copy(query("staging.copy")) as copy:
+        copy.set_types(_COPIED_TYPES)
+        for position, (line, id, time, label_time, update_time, values) in enumerate(file.records(columns), 1):
             cells = iter(values)
             text = _BINARY_JSONB + orjson.dumps(dict(zip(fields, cells, strict=False)))
-            kept = said = None
             if attributes:
                 kept = _BINARY_JSONB + orjson.dumps({name: next(cells).strip() or None for name in attributes})
             if labels:
-                said = _BINARY_JSONB + orjson.dumps(dict(zip(labels, cells, strict=True)))
-            copy.write_row((position, line, time, label_time, case_id, text, kept, said))
+                said = _BINARY_JSONB + orjson.dumps(dict(zip(labels, cells, strict=False)))
+                labeller = (file.labeller and next(cells).strip()) or file.options.labeled_by
+            if markers:
+                mark = mark_of(markers, values[-len(markers) :])
+            copy.write_row((position, line, time, label_time, update_time, id, labeller, mark, text, kept, said))
             size += len(text) + len(kept or "")
             if position - first >= _CHUNK_ROWS or size > _CHUNK_BYTES:
                 chunks.append((first, position))
                 first, size = position + 1, 0
-                on_progress(export.table.fraction_read())
-    chunks.append((first, position))
-
-    sql.script("importing.index_staged")
-    repeated = sql.run("importing.drop_repeated_ids")
-    return Staged(position, repeated, chunks)
-
-
-def read_spellings(sql: Sql, export: Export) -> list[Spelling]:
-    """How each spelling in the label columns is read, commonest first. Refuses one that means nothing."""
-    spellings = []
-    for question, column in export.labels.items():
-        for row in sql.rows("importing.spellings", name=question, spellings=export.spellings[question]):
-            if row.meaning == "":
-                raise refusal(
-                    export.table.name,
-                    row.line,
-                    column,
-                    row.spelled,
-                    f"is no label for {question}. Write one of {row.hint}; or say what it means under `labels` in "
-                    "the settings and run `backscore apply`.",
-                )
-            spellings.append(Spelling(question, row.spelled, row.meaning, row.rows))
-    return sorted(spellings, key=lambda each: (each.question, -each.rows))
-
-
-def require_known_cases(sql: Sql, export: Export) -> None:
-    """A label without its case would be lost. That of a forgotten case is meant to be."""
-    if unknown := sql.first("importing.first_unknown_case"):
-        raise refusal(
-            export.table.name,
-            unknown.line,
-            export.layout.id,
-            unknown.case_id,
-            "is no stored case, and the file has none of the columns in `fields` to make one from. "
-            "Import the tickets first, or correct `fields` in the settings.",
-        )
-
-
-def count_overruled(sql: Sql, export: Export, question: str, spellings: list[Spelling]) -> int:
-    """How many stored labels the file contradicts. Refuses what looks like the wrong column."""
-    overruled: int = sql.value("importing.count_overruled", name=question, spellings=export.spellings[question])
-    said = [each for each in spellings if each.question == question and each.meaning]
-    known = orjson.loads(export.spellings[question])["known"]
-    if overruled >= _MANY_OVERRULED and all(e.meaning == "no" and e.spelled.strip().lower() not in known for e in said):
-        raise UserError(
-            f"No value in {export.labels[question]!r} is a spelling of yes or no for {question}, so {overruled:,} "
-            "stored yes labels would become no. Is it the right column? If so, list its values under `labels`."
-        )
-    return overruled
+                on_progress(file.table.fraction_read())
+    return [*chunks, (first, position)]

@@ -1,6 +1,5 @@
 """import and export."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +11,7 @@ from backscore.cli.output import progress_bar, say, say_table
 from backscore.core.wording import counted, shortened
 
 if TYPE_CHECKING:
-    from backscore.cases.importing import Imported
+    from backscore.cases.importing import ImportSummary
 
 app = group()
 
@@ -23,12 +22,17 @@ _SPELLINGS_SHOWN = 20
 def import_(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines or XLSX; - is standard input.")
+        Path, typer.Argument(metavar="FILE", help="CSV, JSON, a workbook or a mailbox; - is standard input.")
     ],
     id: options.IdColumn = None,
     time: options.TimeColumn = None,
     label: options.LabelColumns = None,
     label_time: Annotated[str | None, typer.Option(metavar="COL", help="The column of label times.")] = None,
+    labeled_by: Annotated[str | None, typer.Option(metavar="NAME", help="Who gave the file's labels.")] = None,
+    id_prefix: Annotated[
+        str, typer.Option(metavar="P", help="Put before each id, to keep a second help desk's tickets apart.")
+    ] = "",
+    sheet: options.Sheet = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     corrections: Annotated[
@@ -44,7 +48,19 @@ def import_(
     from backscore.cases.columns import FileOptions
     from backscore.setup.intake import import_file
 
-    reading = FileOptions(file, id, time, options.label_columns(label), label_time, date_order, encoding, corrections)
+    reading = FileOptions(
+        file,
+        id,
+        time,
+        options.label_columns(label),
+        label_time,
+        date_order,
+        encoding,
+        corrections,
+        sheet,
+        id_prefix,
+        labeled_by,
+    )
     project = project_of(context)
     with progress_bar("Importing", counts=False) as update:
         result = import_file(
@@ -53,38 +69,27 @@ def import_(
     show_import(result, dry_run)
 
 
-def show_import(result: "Imported", dry_run: bool) -> None:
-    say(result.columns)
-    cases = result.cases
-    unchanged = result.rows - result.repeated_ids - cases.total()
-    summary = f": {cases['added']:,} cases added, {cases['updated']:,} updated, {unchanged:,} unchanged" * bool(cases)
-    say(f"Read {counted(result.rows, 'row')}{summary}.")
-    if result.repeated_ids:
-        say(f"{counted(result.repeated_ids, 'row')} had an id that comes again later. The last row of an id counts.")
-    if cases["forgotten"]:
-        say(f"{counted(cases['forgotten'], 'forgotten case')} stayed out.")
-    for question, recorded in result.labels.items():
-        spellings = [each for each in result.spellings if each.question == question]
-        meanings: Counter[str] = Counter()
-        for each in spellings:
-            meanings[each.meaning or "blank"] += each.rows
-        number = f" as import {result.number}" if recorded and not dry_run else ""
-        found = ", ".join(f"{rows:,} {meaning}" for meaning, rows in meanings.most_common())
-        say(f"{question}: {counted(recorded, 'new label')} recorded{number}. The file has {found}.")
-        if recorded and (overruled := result.overruled[question]):
-            say(f"{question}: the file disagrees with {counted(overruled, 'stored label')}.")
+def show_import(summary: "ImportSummary", dry_run: bool) -> None:
+    from backscore.cases.summary import describe_cases, describe_labels
+
+    say(*describe_cases(summary, dry_run=dry_run))
+    for question in summary.labels:
+        say(*describe_labels(summary, question, dry_run=dry_run))
         if dry_run:
-            say_table(
-                ["spelled", "read as", "rows"],
-                [
-                    (repr(shortened(s.spelled, 60)), s.meaning or "no label", s.rows)
-                    for s in spellings[:_SPELLINGS_SHOWN]
-                ],
-            )
-            if len(spellings) > _SPELLINGS_SHOWN:
-                say(f"and {counted(len(spellings) - _SPELLINGS_SHOWN, 'rarer spelling')}.")
-    for note in [*result.notes, *["This was a dry run: nothing was changed."] * dry_run]:
+            _show_spellings(summary, question)
+    for note in [*summary.notes, *["This was a dry run: nothing was changed."] * dry_run]:
         say(note)
+
+
+def _show_spellings(summary: "ImportSummary", question: str) -> None:
+    rows = [
+        (repr(shortened(each.spelled, 60)), each.meaning or "no label", each.rows)
+        for each in summary.spellings
+        if each.question == question
+    ]
+    say_table(["spelled", "read as", "rows"], rows[:_SPELLINGS_SHOWN])
+    if len(rows) > _SPELLINGS_SHOWN:
+        say(f"and {counted(len(rows) - _SPELLINGS_SHOWN, 'rarer spelling')}.")
 
 
 @app.command()
@@ -92,9 +97,9 @@ def export(
     context: typer.Context,
     question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A .csv, .jsonl or .xlsx file. The default is CSV to standard output."),
-    ] = None,
+        Path, typer.Option("--output", "-o", help="A .csv, .jsonl or .xlsx file; - is standard output.")
+    ] = Path("-"),
+    format: options.Format = None,
 ) -> None:
     """Write the view `scores` as a file that is safe to open in a spreadsheet.
 
@@ -102,8 +107,8 @@ def export(
     Example: backscore export -o scores.csv
     """
     from backscore.cases.export import export_scores
+    from backscore.cases.files.writing import STANDARD_OUTPUT
 
-    output = None if str(output) == "-" else output
-    written = export_scores(database_of(context), question, output)
-    if output:
+    written = export_scores(database_of(context), question, output, format)
+    if output != STANDARD_OUTPUT:
         say(f"Wrote {counted(written, 'row')} to {output}.")

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 
-from backscore.cases.columns import Export, FileOptions, open_source_file
-from backscore.cases.importing import Imported, load, settle, sort_out_edits
+from backscore.cases.columns import FileOptions, SourceFile, open_source_file
+from backscore.cases.importing import ImportSummary, load, settle
+from backscore.cases.text.preparing import Recipe
+from backscore.cases.text.savings import describe_savings
 from backscore.core.contracts import Contract, present_contracts
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
@@ -16,27 +19,32 @@ from backscore.setup.models import ModelChoice
 from backscore.setup.plan import make_plan
 from backscore.setup.upgrade import upgrade
 
+_SAMPLE_ROWS = 300
+_PREVIEW_ROWS = 50_000
+
 
 def import_file(
     database: Database, config: Path, options: FileOptions, *, dry_run: bool, on_progress: Callable[[float], None]
-) -> Imported:
+) -> ImportSummary:
     """A dry run does all the same work and rolls it back, so that what it shows is what would happen."""
-    with intake(database, config, options) as (sql, export):
-        result = load(sql, export, on_progress)
-        if export.fields and (options.corrections or result.cases["updated"]):
-            result.notes += sort_out_edits(sql, options)
+    with intake(database, config, options) as (sql, file):
+        summary = load(sql, file, on_progress)
+        sample = sql.values("staging.sample", step=summary.staged.rows // _SAMPLE_ROWS + 1) if file.fields else []
+        for name, contract in present_contracts(sql).items():
+            notes = [describe_savings(Recipe.of(contract.terms), sample) if sample else None]
+            if dry_run:
+                notes += [_describe_texts(sql, contract) if file.fields else None, _describe_cutoff(sql, contract)]
+            summary.notes += [f"{name}: {note}" for note in notes if note]
         if dry_run:
-            for contract in present_contracts(sql).values():
-                result.notes += _preview(sql, contract, has_text=bool(export.fields))
             sql.connection.rollback()
-            return result
+            return summary
     with database.connect() as sql:
-        settle(sql, result)
-    return result
+        settle(sql, summary)
+    return summary
 
 
 @contextmanager
-def intake(database: Database, config: Path, options: FileOptions) -> Iterator[tuple[Sql, Export]]:
+def intake(database: Database, config: Path, options: FileOptions) -> Iterator[tuple[Sql, SourceFile]]:
     """A transaction and the open file. A new database is set up in it, so a refusal leaves that undone too."""
     with database.transaction() as sql:
         if sql.is_set_up():
@@ -48,36 +56,42 @@ def intake(database: Database, config: Path, options: FileOptions) -> Iterator[t
         settings = stored_settings(sql)
         if config.exists() and _reading(read_settings(config), settings) != _reading(settings, settings):
             raise UserError(
-                f"{config} has changes in how files are read (fields, attributes, labels or timezone) that "
+                f"{config} has changes in how files are read (fields, labels or [cases]) that "
                 "are not applied yet. Run `backscore apply`, then try again."
             )
-        with open_source_file(options, settings) as export:
-            yield sql, export
+        with open_source_file(options, settings) as file:
+            yield sql, file
 
 
 def _reading(settings: Settings, stored: Settings) -> object:
     """What an import would lose or misread if it went by the stored settings instead of these."""
     spellings = {name: question.labels for name, question in settings.questions.items() if question.labels}
-    return {*settings.fields, *stored.fields}, settings.cases.attributes, settings.cases.timezone, spellings
+    return {*settings.fields, *stored.fields}, settings.cases.model_dump(exclude={"since"}), spellings
 
 
-def _preview(sql: Sql, contract: Contract, *, has_text: bool) -> list[str]:
+def _describe_texts(sql: Sql, contract: Contract) -> str | None:
+    recipe = Recipe.of(contract.terms)
+    texts = (recipe.prepare(fields) for (fields,) in sql.stream("staging.first_fields", most=_PREVIEW_ROWS))
+    measured = [(len(text), hash(text)) for text in texts]
+    if not measured:
+        return None
+    lengths = sorted(length for length, _ in measured)
+    points = (lengths[ceil(share * len(lengths)) - 1] for share in (0.5, 0.9, 0.99, 1))
+    return (
+        f"in the first {_PREVIEW_ROWS:,} tickets, " * (len(measured) == _PREVIEW_ROWS)
+        + f"{len({each for each in measured if each[0]}):,} distinct texts and {lengths.count(0):,} empty ones. "
+        + "Characters: median {:,}, 90% under {:,}, 99% under {:,}, longest {:,}.".format(*points)
+    )
+
+
+def _describe_cutoff(sql: Sql, contract: Contract) -> str | None:
     from backscore.maps.due import assess
 
-    name, lines = contract.terms.question, []
-    if has_text:
-        texts = sql.row(
-            "importing.describe_texts", fields=list(contract.terms.fields), max_chars=contract.terms.max_chars
-        )
-        lines.append(
-            f"{name}: {texts.different:,} distinct texts and {texts.empty:,} empty ones. Characters: "
-            "median {:,}, 90% under {:,}, 99% under {:,}, longest {:,}.".format(*texts.lengths)
-        )
     standing = assess(sql, contract)
-    if len(standing.cases):
-        before = int(standing.cutoff.precedes(standing.cases).sum())
-        lines.append(
-            f"{name}: the cutoff would fall at {standing.cutoff.time:%Y-%m-%d %H:%M %Z}, "
-            f"with {before:,} labelled cases before it and {len(standing.cases) - before:,} locked."
-        )
-    return lines
+    if not len(standing.cases):
+        return None
+    before = int(standing.cutoff.precedes(standing.cases).sum())
+    return (
+        f"the cutoff would fall at {standing.cutoff.time:%Y-%m-%d %H:%M %Z}, "
+        f"with {before:,} labelled cases before it and {len(standing.cases) - before:,} locked."
+    )

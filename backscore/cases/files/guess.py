@@ -1,22 +1,24 @@
 """Proposing settings from an export's first rows."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median_low
+from zoneinfo import ZoneInfo
 
-from backscore.cases.files.names import BODY_NAMES, SUBJECT_NAMES
-from backscore.cases.files.records import time_columns, usual_id_column, usual_time_column
+from backscore.cases.files.layout import early_time_columns, likely_id_columns, usual_id_column, usual_time_column
+from backscore.cases.files.marks import comment_markers
+from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, TICKET_WORDS
+from backscore.cases.files.profiles import Profile, profile_columns, resemble
 from backscore.cases.files.table import Table
+from backscore.cases.files.texts import text_columns
+from backscore.cases.files.times import DateOrder, TimeReader
 from backscore.core.names import name_key
+from backscore.core.settings.cases import Rows
 
-_SAMPLE_ROWS = 3000
-_MAX_CATEGORIES = 50
-_MAX_CATEGORY_CHARS = 100
-_WRITTEN_LATER = re.compile(
-    "resol|solution|close|closing|note|comment|reply|response|answer|agent|feedback|last|latest|outcome|cause|"
-    "worklog|lösung|kommentar|antwort|réponse|coment|respuesta"
-)
+Profiles = Mapping[str, Profile]
 
 
 @dataclass(frozen=True)
@@ -27,66 +29,83 @@ class Guess:
     """What the customer wrote at intake: the subject, then the body."""
     categories: dict[str, list[str]]
     """Columns with few distinct values, and those values, commonest first."""
-
-
-@dataclass
-class _Profile:
-    filled: int = 0
-    words: int = 0
-    values: Counter[str] = field(default_factory=Counter)
-    is_varied: bool = False
-
-    def add(self, text: str) -> None:
-        self.filled += 1
-        # Chinese and Japanese have no spaces, but take three bytes a character.
-        self.words += 1 + text.count(" ") + (len(text.encode()) - len(text)) // 4
-        if not self.is_varied:
-            self.values[text] += 1
-            self.is_varied = len(self.values) > _MAX_CATEGORIES or len(text) > _MAX_CATEGORY_CHARS
-
-    @property
-    def is_category(self) -> bool:
-        # In a handful of rows, even a label need not repeat.
-        repeats = len(self.values) <= max(3, self.filled // 2)
-        return self.filled > 0 and not self.is_varied and repeats
+    rows: Rows | None = None
+    """What rows with the same id are, if there are any."""
+    has_times: bool = False
+    """Whether any column holds times that `import` would ask about."""
 
 
 def guess_columns(table: Table) -> Guess:
-    profiles = {column: _Profile() for column in table.columns}
-    rows = 0
-    for _, cells in islice(table.rows(table.columns), _SAMPLE_ROWS):
-        rows += 1
-        for profile, cell in zip(profiles.values(), cells, strict=True):
-            if cell and (text := cell.strip()):
-                profile.add(text)
-
-    id = usual_id_column(table)
-    time = usual_time_column(table)
-    taken = {id, time, *time_columns(table)}
-    others = {column: profile for column, profile in profiles.items() if column not in taken}
-    texts = _intake_text(table, others, rows)
+    profiles = profile_columns(table)
+    times = early_time_columns(profiles)
+    time = usual_time_column(table) or _creation_time([profiles[column] for column in times])
+    text = text_columns(table, profiles)
+    ids = [column for column in (usual_id_column(table), *likely_id_columns(profiles)) if column not in (None, *text)]
+    thread = next((column for column in ids if column and text and _has_comment_rows(profiles, column, text)), None)
+    id = thread or next(iter(ids), None)
     categories = {
         column: [value for value, _ in profile.values.most_common()]
-        for column, profile in others.items()
-        if column not in texts and profile.is_category
-    }
-    return Guess(id, time, texts, categories)
-
-
-def _intake_text(table: Table, profiles: dict[str, _Profile], rows: int) -> list[str]:
-    def first_in_use(names: tuple[str, ...]) -> str | None:
-        columns = (column for column in map(table.find, names) if column in profiles)
-        return next((column for column in columns if column and (profiles[column].filled or not rows)), None)
-
-    subject = first_in_use(SUBJECT_NAMES)
-    prose = [
-        column
         for column, profile in profiles.items()
-        if column != subject
-        and profile.filled > rows / 2
-        and profile.words >= 3 * profile.filled
-        and (profile.is_varied or len(profile.values) > profile.filled / 2)
-        and not _WRITTEN_LATER.search(name_key(column))
+        if column not in (id, time, *text) and profile.is_category and not profile.is_times
+    }
+    rows: Rows | None = "comments" if thread else "tickets" if id and 0 < profiles[id].share_distinct < 1 else None
+    return Guess(id, time, text, categories, rows, bool(times))
+
+
+def _moments(profile: Profile, order: DateOrder) -> list[datetime]:
+    reader, moments = TimeReader(ZoneInfo("UTC"), lambda: order), []
+    for cell in profile.cells[:200]:
+        with suppress(ValueError):
+            moments += filter(None, [reader.read(cell)])
+    return moments
+
+
+def likelier_order(table: Table, column: str) -> DateOrder:
+    """The order in which the dates lie closer together. Read the wrong way, a week's tickets spread over months."""
+    profile = profile_columns(table)[column]
+
+    def span(order: DateOrder) -> timedelta:
+        moments = _moments(profile, order)
+        return max(moments) - min(moments) if moments else timedelta.max
+
+    orders: list[DateOrder] = ["mdy", "dmy"] if any("/" in value for value in profile.values) else ["dmy", "mdy"]
+    return min(orders, key=span)
+
+
+def _creation_time(candidates: Sequence[Profile]) -> str | None:
+    """A column whose name speaks of a beginning, or else the earliest of those that nearly every row has."""
+    named = [each for each in candidates if CREATION_WORDS.are_in(each.column)]
+    candidates = named or [each for each in candidates if each.share_filled > 0.8]
+
+    def typical(profile: Profile) -> float:
+        moments = max(_moments(profile, "dmy"), _moments(profile, "mdy"), key=len)
+        return median_low([moment.timestamp() for moment in moments] or [float("inf")])
+
+    return (
+        min(candidates, key=lambda each: (-round(each.share_filled, 1), typical(each))).column if candidates else None
+    )
+
+
+def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str]) -> bool:
+    """Whether rows with the same id are a ticket's comments. In an ordinary export they are versions of one text."""
+    rows = sorted(enumerate(zip(profiles[id].cells, profiles[text[-1]].cells, strict=True)), key=lambda row: row[1][0])
+    repeats = [
+        (place + 1 == next_place, body != next_body, bool(body and next_body) and resemble(body, next_body))
+        for (place, (key, body)), (next_place, (next_key, next_body)) in pairwise(rows)
+        if key == next_key
     ]
-    body = first_in_use(BODY_NAMES) or max(prose, key=lambda column: profiles[column].words, default=None)
-    return [column for column in (subject, body) if column]
+    is_marked = any(
+        marker.applies(cell) for marker in comment_markers(profiles) for cell in profiles[marker.column].values
+    )
+    # As in a table of comments, with `id` for the comment and `ticket_id` for its ticket.
+    has_own_ids = TICKET_WORDS.are_in(id) and any(
+        profile.share_distinct == 1 and (name_key(column) == "id" or COMMENT_WORDS.are_in(column))
+        for column, profile in profiles.items()
+        if column not in (id, *text) and ID_WORDS.are_in(column)
+    )
+    if has_own_ids and ((is_marked and len(text) == 1) or any(differs for _, differs, _ in repeats)):
+        return True
+    is_named = any(COMMENT_WORDS.are_in(column) for column in (id, *text))
+    are_many_and_together = sum(is_next for is_next, _, _ in repeats) > max(1, len(rows) / 5)
+    are_different = sum(differs and not is_edit for _, differs, is_edit in repeats) > len(repeats) / 2
+    return are_different and (is_marked or is_named or are_many_and_together)

@@ -18,7 +18,7 @@ STANDARD_INPUT = Path("-")
 
 def first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(8)
+        return file.read(2000)
 
 
 @contextmanager

@@ -12,29 +12,30 @@ from backscore.cases.files.delimited import DelimitedGrid
 from backscore.cases.files.grid import Grid
 from backscore.cases.files.json_rows import JsonGrid
 from backscore.cases.files.names import USUAL_NAMES
+from backscore.cases.files.sheets import SheetGrid
 from backscore.cases.files.source import STANDARD_INPUT, first_bytes, plain_file
 from backscore.cases.files.text import TextFile
+from backscore.cases.files.xml_workbook import NAMESPACE, XmlWorkbook
 from backscore.core.errors import UserError
 from backscore.core.names import name_key
 
 _NULLS = frozenset({"null", "NULL"})
 _JSON_START = re.compile(r'(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
+_MAIL_START = re.compile(rb"From \S+ .*\d:\d\d.*\n[\w-]+:")
+_MARKUP_START = re.compile(r"<(\?xml|(\w+:)?Workbook|(?P<html>html|!doctype|head|table))\b", re.IGNORECASE)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     b"%PDF": "a PDF",
     b"PAR1": "a Parquet file",
-    b"<?xml": "XML",
-    b"<html": "a web page",
-    b"<!DOCTYP": "a web page",
-    b"<!doctyp": "a web page",
 }
 
 
 class Table:
     def __init__(self, name: str, grid: Grid, text: TextFile | None = None) -> None:
         self.name = name
-        self.text = text  # a workbook has no encoding to tell of
+        self._text = text
+        self.ticket_sheets = grid.ticket_sheets if isinstance(grid, SheetGrid) else []  # the first is read
         self._grid = grid
         self._positions: dict[str, list[int]] = {}
         for position, column in enumerate(grid.header):
@@ -76,33 +77,57 @@ class Table:
                 cells = ["\n".join(dict.fromkeys(filter(None, islice(rest, len(group))))) for group in groups]
             yield number, cells
 
+    def describe_encoding(self) -> str | None:
+        """A sentence by which a person can check the encoding, where it makes a difference."""
+        if not (self._text and (word := self._text.accented_word)):
+            return None
+        return f"The text is read as {self._text.encoding}, as in {word!r}; --encoding names another."
+
     def fraction_read(self) -> float:
         """How far the latest pass has come, from 0 to 1."""
         return self._grid.fraction_read
 
 
-def _is_json(path: Path, text: TextFile) -> bool:
-    opening = next(text.blocks(), "").lstrip()
-    has_suffix = path.name.lower().removesuffix(".gz").endswith(_JSON_SUFFIXES)
-    return bool(opening and (has_suffix or _JSON_START.match(opening)))
-
-
 @contextmanager
-def open_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> Iterator[Table]:
+def open_table(
+    path: Path, expected: Collection[str] = (), encoding: str | None = None, sheet: str | None = None
+) -> Iterator[Table]:
     """Open an export; "-" is standard input. The `expected` column names help to find the header."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
     known = USUAL_NAMES | {name_key(column) for column in expected}
     with ExitStack() as cleanup:
-        plain = cleanup.enter_context(plain_file(path, name))
-        start = first_bytes(plain)
+        plain = path if path.is_dir() else cleanup.enter_context(plain_file(path, name))
+        start = b"" if path.is_dir() else first_bytes(plain)
         for signature, kind in _OTHER_FORMATS.items():
             if start.startswith(signature):
-                raise UserError(f"{name} is {kind}. Export the tickets as CSV, JSON or plain .xlsx.")
-        if start.startswith(b"PK\x03\x04"):
-            from backscore.cases.files.workbook import WorkbookGrid
+                raise _unreadable(name, kind)
+        if path.is_dir() or path.suffix.lower() == ".eml" or _MAIL_START.match(start):
+            from backscore.cases.files.mail import MailGrid
 
-            yield Table(name, WorkbookGrid(cleanup.enter_context(plain.open("rb")), name, known))
+            table = Table(name, MailGrid(plain, name))
+        elif start.startswith(b"PK\x03\x04"):
+            from backscore.cases.files.xlsx import XlsxWorkbook
+
+            book = XlsxWorkbook(cleanup.enter_context(plain.open("rb")), name)
+            table = Table(name, SheetGrid(book, name, known, sheet))
         else:
             text = TextFile(plain, name, encoding)
-            grid = JsonGrid(text, known) if _is_json(path, text) else DelimitedGrid(text, known)
-            yield Table(name, grid, text)
+            table = Table(name, _text_grid(path, text, known, sheet), text)
+        if sheet is not None and not table.ticket_sheets:
+            raise UserError(f"{name} is no workbook, so it has no sheets. Leave out --sheet.")
+        yield table
+
+
+def _text_grid(path: Path, text: TextFile, known: Collection[str], sheet: str | None) -> Grid:
+    opening = next(text.blocks(), "").lstrip()
+    if markup := _MARKUP_START.match(opening):
+        if NAMESPACE not in opening:
+            raise _unreadable(text.name, "a web page" if markup["html"] else "XML, but no Excel workbook")
+        return SheetGrid(XmlWorkbook(text), text.name, known, sheet)
+    has_suffix = path.name.lower().removesuffix(".gz").endswith(_JSON_SUFFIXES)
+    is_json = opening and (has_suffix or _JSON_START.match(opening))
+    return JsonGrid(text, known) if is_json else DelimitedGrid(text, known)
+
+
+def _unreadable(name: str, kind: str) -> UserError:
+    return UserError(f"{name} is {kind}. Export the tickets as CSV, JSON or plain .xlsx.")

@@ -13,7 +13,7 @@ from backscore.cases.files.cells import REPLACEMENT, refusal, storable
 from backscore.core.errors import UserError
 
 _BLOCK = 1 << 16
-_ACCENTED_WORD = re.compile(r"\w{0,15}[^\0-\x7f\s\ufeff]\S{0,15}")
+_ACCENTED_WORD = re.compile(r"\w{0,15}[^\0-\x7f\s\ufeff](?:\w|[^\0-\x7f\s]){0,15}")
 
 
 def _sample(path: Path) -> bytes:

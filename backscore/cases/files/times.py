@@ -30,6 +30,10 @@ class WrongOrder(ValueError):
     """The date can be read, but not in the order of the rest of its column."""
 
 
+class NoOrder(ValueError):
+    """The date could have the day or the month first, and nothing tells which."""
+
+
 class OutOfRange(ValueError):
     """The time can be read, but no ticket is from that year."""
 
@@ -68,7 +72,7 @@ def _in_range(time: datetime) -> datetime:
 class TimeReader:
     """Reads one column's times. `order` is asked only about dates whose day and month could be swapped."""
 
-    def __init__(self, zone: ZoneInfo, order: Callable[[], DateOrder]) -> None:
+    def __init__(self, zone: ZoneInfo, order: Callable[[], DateOrder | None]) -> None:
         self._zone = zone
         self._order = order
         self._parse_cached = lru_cache(maxsize=1 << 16)(self._parse)
@@ -133,6 +137,8 @@ class TimeReader:
         if not (numbers := _day_and_month(text)):
             return "DMY", None
         order = "dmy" if numbers[0] == numbers[1] else self._order()
+        if order is None:
+            raise NoOrder(text)
         if evident_order(text) not in (None, order):
             raise WrongOrder(text)
         return ("DMY", numbers[1]) if order == "dmy" else ("MDY", numbers[0])

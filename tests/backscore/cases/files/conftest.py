@@ -2,7 +2,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from backscore.cases.files.records import detect_layout, read_records
+from backscore.cases.files.layout import detect_layout
+from backscore.cases.files.records import TimeRules, read_records
 from backscore.cases.files.table import open_table
 
 
@@ -34,6 +35,6 @@ def records_of():
     def read(path, *columns, id=None, time=None, label_time=None, zone="UTC", date_order=None):
         with open_table(path, columns) as table:
             layout = detect_layout(table, id, time, label_time)
-            return list(read_records(table, layout, columns, ZoneInfo(zone), date_order))
+            return list(read_records(table, layout, columns, TimeRules(ZoneInfo(zone), date_order)))
 
     return read

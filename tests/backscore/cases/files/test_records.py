@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backscore.cases.files.records import Layout, detect_layout
+from backscore.cases.files.layout import Layout, detect_layout
 from backscore.cases.files.table import open_table
 from backscore.cases.files.times import TimeReader
 from backscore.core.errors import UserError
@@ -25,7 +25,7 @@ def times_of(export, records_of):
 @pytest.mark.parametrize(
     ("header", "layout"),
     [
-        ("id,external_id,subject,updated_at,created_at", Layout("id", "created_at", None)),
+        ("id,external_id,subject,updated_at,created_at", Layout("id", "created_at", None, "updated_at")),
         ("Ticket ID,Subject,Created time", Layout("Ticket ID", "Created time", None)),
         ("Summary,Issue id,Issue key,Created", Layout("Issue key", "Created", None)),
         ("Vorgangs-ID,Vorgangsschlüssel,Erstellt", Layout("Vorgangsschlüssel", "Erstellt", None)),
@@ -41,9 +41,9 @@ def test_the_usual_columns_are_recognised(export, header, layout):
 
 def test_an_unknown_id_column_must_be_named(export, records_of):
     path = export("ref,body\n a1 ,hello\n")
-    with pytest.raises(UserError, match=r"--id COL. The columns are 'ref', 'body'"):
+    with pytest.raises(UserError, match=r"ticket ids in 'ref', .* --id COL"):
         records_of(path)
-    assert records_of(path, "body", id="REF") == [(2, "a1", None, None, ["hello"])]
+    assert records_of(path, "body", id="REF") == [(2, "a1", None, None, None, ["hello"])]
 
 
 def test_times_under_an_unknown_name_are_not_silently_dropped(export, records_of):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from backscore.cases.files.writing import write_rows
+from backscore.cases.files.writing import STANDARD_OUTPUT, write_rows
 from backscore.core.errors import UserError
 
 SUFFIXES = [".csv", ".jsonl", ".xlsx"]
@@ -32,7 +32,7 @@ def test_every_kind_of_value_is_written(tmp_path, cells_of, suffix):
 
 
 def test_csv_on_standard_output_guards_formulas_but_not_numbers(capsys):
-    write_rows(None, ["id", "p", "attributes"], [["=1+1", -1, {"brand": "é"}], ["@a", 0.5, None]])
+    write_rows(STANDARD_OUTPUT, ["id", "p", "attributes"], [["=1+1", -1, {"brand": "é"}], ["@a", 0.5, None]])
     assert capsys.readouterr().out == 'id,p,attributes\r\n\'=1+1,-1,"{""brand"": ""é""}"\r\n\'@a,0.5,\r\n'
 
 
@@ -81,3 +81,24 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
 def test_a_target_that_cannot_be_written_is_refused(tmp_path, name, message):
     with pytest.raises(UserError, match=message):
         write_rows(tmp_path / name, ["id"], [])
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "xlsx"])
+def test_a_dash_is_standard_output_in_every_format(tmp_path, monkeypatch, capsysbinary, export, cells_of, format):
+    monkeypatch.chdir(tmp_path)
+    write_rows(STANDARD_OUTPUT, ["id", "body"], [["007", "é"]], format=format)
+    assert list(tmp_path.iterdir()) == []
+    assert cells_of(export(capsysbinary.readouterr().out, f"out.{format}")) == [["007", "é"]]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_private_file_is_its_owners_alone_even_while_it_is_written(tmp_path, suffix):
+    def rows():
+        yield ["1"]
+        [draft] = tmp_path.glob(".*")
+        assert draft.stat().st_mode & 0o777 == 0o600
+
+    target = tmp_path / f"out{suffix}"
+    target.touch(0o644)
+    write_rows(target, ["id"], rows(), private=True)
+    assert target.stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,121 @@
+-- A file's rows in the temporary table `staged`: reducing them to one row a ticket, and checking them.
+
+-- name: create
+-- Where rows are comments, updated_at is at first the comment's time. A mark is deleted, private or agent.
+create temporary table staged (
+    position integer, line integer, created_at timestamptz, labeled_at timestamptz, updated_at timestamptz,
+    case_id text collate "C", labeled_by text, mark text, fields jsonb, attributes jsonb, labels jsonb
+) on commit drop;
+alter table staged alter fields set storage external;
+set local work_mem = '64MB';
+set local jit = off;
+
+-- name: copy
+copy staged from stdin (format binary);
+
+-- name: index
+create index on staged (position);
+
+-- name: mend_decimal_ids
+-- Tools that take ids for numbers write 1001 as 1001.0. An id that is known in that form keeps it.
+update staged s set case_id = left(case_id, -2)
+where case_id like '%%.0' and substr(case_id, length(%(prefix)s::text) + 1) ~ '^[0-9]+\.0$'
+  and not exists (select from backscore.ticket t where t.case_id = s.case_id offset 0)
+  and not exists (select from backscore.tombstone, backscore.installation i
+                  where id_sha256 = backscore.tombstone_for(s.case_id, i.id) offset 0);
+
+-- name: number_equal_tickets
+-- Rows with the same time and text are given the same id, but each is a ticket.
+update staged s set case_id = s.case_id || '-' || equal.number
+from (select position, row_number() over (partition by case_id order by position) as number from staged) equal
+where equal.number > 1 and equal.position = s.position;
+
+-- name: keep_latest_versions
+delete from staged where position = any (array(
+    select position from (
+        select position, lead(position) over (partition by case_id order by updated_at nulls first, position) as later
+        from staged
+    ) each_row where later is not null
+));
+
+-- name: share_labels
+-- A ticket's label may stand on any of its comments. The latest counts.
+update staged s set labels = s.labels || latest.labels
+from (
+    select case_id, jsonb_object_agg(key, value order by updated_at, position) as labels
+    from staged, jsonb_each_text(labels) where btrim(value) <> '' group by case_id
+) latest
+where latest.case_id = s.case_id and not s.labels @> latest.labels;
+
+-- name: keep_opening_messages
+delete from staged where position = any (array(
+    select position from (
+        select position, row_number() over (
+            partition by case_id
+            order by array_position(array[null, 'agent', 'deleted', 'private'], mark),
+                     btrim(fields ->> %(body)s) = '', updated_at, position
+        ) as place
+        from staged
+    ) each_row where place > 1
+));
+
+-- name: pass_over_later_comments
+-- An export of this week's comments lacks the opening message of last week's ticket.
+update staged s set fields = '{}', created_at = null
+from backscore.ticket t
+where t.case_id = s.case_id and t.timed and s.updated_at > t.created_at + interval '1 minute';
+
+-- name: drop_marked
+with dropped as (delete from staged where mark in ('deleted', 'private') returning case_id, mark)
+select count(*) filter (where mark = 'deleted'),
+       count(*) filter (where mark = 'deleted'
+                          and exists (select from backscore.ticket t where t.case_id = dropped.case_id offset 0)),
+       count(*) filter (where mark = 'private')
+from dropped;
+
+-- name: shared_ids
+-- Up to 300 tickets that are both staged and stored, with the fields that both have.
+select case_id, apart, coalesce(texts.stored, '') as stored, coalesce(texts.staged, '') as staged
+from (
+    select s.case_id, s.fields, t.key, t.revision, case when t.timed then s.created_at - t.created_at end as apart
+    from staged s
+    cross join lateral (select * from backscore.ticket where case_id = s.case_id offset 0) t
+    where (select exists (select from backscore.ticket))
+    limit 300
+) shared
+cross join lateral (
+    select string_agg(left(r.fields ->> name, 2000), ' ') as stored, string_agg(left(value, 2000), ' ') as staged
+    from backscore.revision r, jsonb_each_text(shared.fields) field (name, value)
+    where (r.case_key, r.number) = (shared.key, shared.revision) and r.fields ->> name <> ''
+) texts;
+
+-- name: spellings
+select spelled, backscore.read_label(spellings, spelled) as meaning, rows, line,
+       spellings ->> 'hint' as hint
+from (
+    select labels ->> %(name)s as spelled, count(*) as rows, min(line) as line from staged group by 1
+) found
+cross join cast(%(spellings)s as jsonb) spellings
+order by line;
+
+-- name: first_unknown_case
+select line, case_id from staged s
+where not exists (select from backscore.ticket t where t.case_id = s.case_id)
+  and not exists (select from backscore.tombstone, backscore.installation i
+                  where id_sha256 = backscore.tombstone_for(s.case_id, i.id))
+order by line limit 1;
+
+-- name: disagreement
+select count(*), coalesce((array_agg(s.case_id order by s.position))[:5], '{}')
+from backscore.question q join backscore.contract c on c.key = q.contract_key, staged s
+where q.name = %(name)s and backscore.read_label(%(spellings)s::jsonb, s.labels ->> %(name)s) <> (
+    select value from backscore.current_label
+    where label_set = c.label_set and case_key = (select key from backscore.ticket where case_id = s.case_id)
+);
+
+-- name: sample
+select fields from staged
+where position = any (array(select generate_series(1, (select max(position) from staged), %(step)s::integer)));
+
+-- name: first_fields
+select fields from staged order by position limit %(most)s;
