@@ -36,7 +36,7 @@ create type cell_scores as (
     mean_p float8,
     mean_square float8,
     sampling float8,  -- the variance of mean_p from reading only some cases, in units of one case's variance
-    repeats float8  -- how many cases of the cell share a case's text, on average
+    repeats float8  -- how many cases of the cell have a positive's very text, on average
 );
 
 -- Cases below the first random place that still waits are a random sample of their days, in whatever order the rest
@@ -90,7 +90,7 @@ begin
         group by id, v.answer_id
     ), sample as (
         select id, option, sum(read)::float8 as read, sum(read * p) as read_p, sum(read * p * p) as read_square,
-               sum(read * (read - 1))::float8 as read_pairs,
+               sum(read * (read - 1) * p) as read_pairs,
                sum(random)::float8 as random, sum(random * p) as random_p, sum(random * p * p) as random_square
         from (select *, generate_subscripts(distribution, 1) as option, unnest(distribution) as p from same_text) each
         group by id, option
@@ -102,7 +102,7 @@ begin
                + coalesce(stood_for * random_square / nullif(random, 0), 0)) / nullif(reached, 0),
            (case when sum_p is null and read > 0 then scored * (scored / read - 1) else 0 end
                + coalesce(stood_for ^ 2 / nullif(random, 0), 0)) / nullif(reached, 0) ^ 2,
-           1 + coalesce(read_pairs / nullif(read, 0) / read_below, 0)
+           1 + coalesce(read_pairs / nullif(read_p, 0) / read_below, 0)
     from cell
     cross join generate_series(1, options) o (option)
     left join sample on (sample.id, sample.option) = (cell.id, o.option)
