@@ -26,6 +26,7 @@ class Scored(NamedTuple):
 
 class QuestionType(ABC):
     own_setting: str  # the setting that only this type has
+    ordered = False  # whether its options are levels
 
     def check(self, settings: "QuestionSettings") -> None:
         """Raises ValueError when the settings do not make a question of this type."""
@@ -53,6 +54,10 @@ class QuestionType(ABC):
         """Those that hold beside the ones `listed` in the settings."""
         return [{option: [option] for option in options}]
 
+    def as_example(self, truth: str, options: Sequence[str]) -> object:
+        """A label as `ardana finetune` takes it."""
+        return truth
+
 
 class YesOrNo(QuestionType):
     own_setting = "criteria"
@@ -74,6 +79,9 @@ class YesOrNo(QuestionType):
         # In a column of numeric codes, 1 is only another code.
         has_codes = any(spelling.isdigit() for spellings in listed.values() for spelling in spellings)
         return [words] if has_codes else [words, {"yes": ["1", "1.0"], "no": ["0", "0.0"]}]
+
+    def as_example(self, truth: str, options: Sequence[str]) -> object:
+        return truth == "yes"
 
 
 class OneOfSeveral(QuestionType):
@@ -102,6 +110,7 @@ class OrderedLevels(QuestionType):
     """A choice whose options have an order. Ardana picks none, so the likeliest level counts as its pick."""
 
     own_setting = "levels"
+    ordered = True
 
     def check(self, settings: "QuestionSettings") -> None:
         if not 2 <= len(settings.levels) <= 10:
@@ -119,6 +128,9 @@ class OrderedLevels(QuestionType):
     def read(self, answer: dict[str, Any], options: Sequence[str]) -> Scored:
         probabilities = [_in_steps(answer["probabilities"][str(level)]) for level in range(len(options))]
         return Scored(max(probabilities), probabilities.index(max(probabilities)) + 1, probabilities)
+
+    def as_example(self, truth: str, options: Sequence[str]) -> object:
+        return options.index(truth)
 
 
 TYPES: dict[str, QuestionType] = {"noul": YesOrNo(), "choice": OneOfSeveral(), "score": OrderedLevels()}
