@@ -18,10 +18,5 @@ select backscore.label(%(case_id)s, %(question)s, %(value)s::text, %(labeled_at)
 -- name: events
 select * from backscore.events(%(after)s::text, %(limit)s::integer);
 
--- name: volumes
-select * from backscore.volumes(
-    %(question)s::text, %(period)s::text, %(attribute)s::text, %(since)s::date, %(until)s::date
-);
-
 -- name: is_healthy
 select bool_and(ok) from backscore.health;

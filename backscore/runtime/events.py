@@ -9,7 +9,7 @@ from backscore.core.database import Row
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened. `p`, `decision`, `best` and `status` are the case's at the time of reading."""
+    """Something that happened. The values from `p` to `status` are the case's at the time of reading."""
 
     cursor: str
     kind: Literal["scored", "failed", "withdrawn", "map", "threshold", "learner"]
@@ -18,6 +18,7 @@ class Event:
     p: float | None
     decision: str | None
     best: str | None
+    p_best: float | None
     status: str | None
     backlog: bool
     detail: str | None

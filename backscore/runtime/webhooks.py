@@ -53,6 +53,9 @@ async def _send_waiting(sql: Sql, sender: uuid.UUID, stopping: Callable[[], bool
             if not (turn and turn.url and turn.event_id):
                 return
             row = sql.first("webhooks.event", id=turn.event_id)
+            if row and row.early:
+                await asyncio.sleep(0.05)
+                continue
             message_id = f"msg_{turn.installation.hex[:12]}_{turn.event_id}"
             if row and (failure := await _post(client, turn.url, message_id, Event.of(row))):
                 log.warning("Webhook: %s", failure.problem)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from backscore.core.contracts import pick_question, present_contract
 from backscore.core.database import Database
+from backscore.maps.volumes import Volume, read_volumes
 from backscore.runtime.events import Event
 from backscore.web.cases import Cases, Scores, Submission, zoned
 from backscore.web.guard import needs
@@ -69,7 +70,7 @@ class Events(BaseModel):
 
 
 class Volumes(BaseModel):
-    volumes: list[dict[str, Any]] = Field(description="Rows of backscore.volumes: starts, estimate, low, high, ...")
+    volumes: list[Volume] = Field(description="Rows of backscore.volumes: starts, estimate, low, high, ...")
 
 
 def api_routes(database: Database, cases: Cases) -> APIRouter:
@@ -122,13 +123,12 @@ def api_routes(database: Database, cases: Cases) -> APIRouter:
         period: Annotated[Literal["day", "week", "month", "all"], Query(description="What a row covers.")] = "week",
         attribute: Annotated[str | None, Query(description="Gives a row for each value of this attribute.")] = None,
         since: Annotated[date | None, Query(description="The first day.")] = None,
-        until: Annotated[date | None, Query(description="Where to stop, as in backscore.volumes.")] = None,
+        until: Annotated[date | None, Query(description="The last day.")] = None,
     ) -> Volumes:
         """Estimates how many tickets of each period are a yes, or each option, with an interval."""
         with database.connect() as sql:
             name = present_contract(sql, question).terms.question
-            rows = sql.rows("api.volumes", question=name, period=period, attribute=attribute, since=since, until=until)
-        return Volumes(volumes=[row._asdict() for row in rows])
+            return Volumes(volumes=read_volumes(sql, name, period, attribute, since, until))
 
     return routes
 

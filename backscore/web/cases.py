@@ -60,7 +60,7 @@ class Cases:
 
 def _is_settled(row: dict[str, Any]) -> bool:
     """The status alone would not do: it stays `pending` while an earlier wording still serves."""
-    return row["status"] == "failed" or (row["p"] is not None and not row["stale"])
+    return row["status"] == "failed" or (row["p"] is not None and not row["stale"] and not row["provisional"])
 
 
 def zoned(sql: Sql, moment: datetime | None) -> datetime | None:

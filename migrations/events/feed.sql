@@ -1,9 +1,12 @@
 -- needs: scores/present
 -- Reading events, and trimming old ones.
 
+-- A case's learned probability follows its score by a moment. Its event is `early` until then, and is held back with
+-- those after it, but for no more than five seconds.
 create view described_event as
-select e.id, lpad(e.id::text, 16, '0') as cursor, e.kind, t.case_id, q.name as question, s.p, null::text as decision, s.choice as best,
-       s.status, e.backlog, e.detail, e.at
+select e.id, lpad(e.id::text, 16, '0') as cursor, e.kind, t.case_id, q.name as question, s.p, s.decision, s.best,
+       s.p_best, s.status, e.backlog, e.detail, e.at,
+       coalesce(s.provisional and e.at > clock_timestamp() - interval '5 seconds', false) as early
 from event e
 cross join lateral (select name from question where key = e.question_key offset 0) q
 left join lateral (select case_id from ticket where key = e.case_key offset 0) t on true
@@ -11,8 +14,8 @@ left join lateral (select * from scores where case_id = t.case_id and question =
 
 create function events(after text default null, at_most integer default 10000)
 returns table (
-    cursor text, kind text, case_id text, question text, p float8, decision text, best text, status text,
-    backlog boolean, detail text, at timestamptz
+    cursor text, kind text, case_id text, question text, p float8, decision text, best text, p_best float8,
+    status text, backlog boolean, detail text, at timestamptz
 ) language plpgsql stable security definer
 set search_path = backscore, pg_temp set jit = off set enable_seqscan = off as $$
 declare
@@ -31,13 +34,17 @@ begin
         raise exception 'backscore.events: at_most must be 1 or more.' using errcode = 'invalid_parameter_value';
     end if;
     return query
-    select e.cursor, e.kind, e.case_id, e.question, e.p, e.decision, e.best, e.status, e.backlog, e.detail, e.at
-    from described_event e where e.id > reached order by e.id limit at_most;
+    select e.cursor, e.kind, e.case_id, e.question, e.p, e.decision, e.best, e.p_best, e.status, e.backlog, e.detail, e.at
+    from (
+        select *, bool_or(early) over (order by id) as held
+        from (select * from described_event where id > reached order by id limit at_most) page
+    ) e
+    where not e.held order by e.id;
 end $$;
 
 comment on function events is
     'What happened after a cursor, oldest first: scored, failed, withdrawn, map, threshold or learner. '
-    'p, decision, best and status are the case''s as they are now. No text. Kept for seven days.';
+    'p, decision, best, p_best and status are the case''s as they are now. No text. Kept for seven days.';
 
 -- The oldest events, as far as they are past their seven days and not waiting for the webhook.
 create view expired_event as

@@ -91,3 +91,30 @@ end $$;
 
 create trigger record_map after update of serving_key on question
 for each row when (old.serving_key <> new.serving_key) execute function record_map_of_question();
+
+-- A question's [act] was added, changed or taken out.
+create function record_threshold() returns trigger language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    perform record_question_event(
+        key, 'threshold', coalesce('precision ' || new."precision", 'threshold ' || new.threshold)
+    )
+    from question where name = coalesce(new.question, old.question) and new is distinct from old;
+    return null;
+end $$;
+
+create trigger record_threshold after insert or update or delete on goal
+for each row execute function record_threshold();
+
+-- A row that repeats the series only moves the learner on to a newer map, which has an event of its own.
+create function record_learner() returns trigger language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    perform record_question_event(q.key, 'learner', (select learner_id from learner where key = new.series_key))
+    from question q
+    where q.serving_key = new.contract_key and new.series_key is distinct from (
+        select series_key from learner_use
+        where contract_key = new.contract_key and since < new.since order by since desc limit 1
+    );
+    return null;
+end $$;
+
+create trigger record_learner after insert on learner_use for each row execute function record_learner();

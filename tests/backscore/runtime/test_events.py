@@ -70,6 +70,18 @@ def test_a_map_is_one_event_however_many_cases_it_changes(site):
     assert [(each.kind, each.case_id, each.detail) for each in events(site, cursor)] == [("map", None, "refund-v1")]
 
 
+def test_a_threshold_is_one_event_and_earlier_events_then_give_its_decision(site):
+    site.apply()
+    site.submit("7", "[p=0.9]")
+    site.score()
+    for act in ({"threshold": 0.95}, {"threshold": 0.95}, None, {"threshold": 0.8}):
+        site.apply(refund={"act": act})
+    scored, *later = events(site)
+    assert [each.kind for each in later] == ["threshold"] * 3
+    assert [each.detail for each in later] == ["threshold 0.95", None, "threshold 0.8"]
+    assert scored.decision == "yes"
+
+
 def test_a_transaction_that_commits_late_is_not_passed_over(site):
     site.apply()
     record = "select backscore.record_question_event(1, 'map', %s)"

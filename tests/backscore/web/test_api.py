@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.site import wait_for
+from tests.site import tickets, wait_for
 
 TICKET = {"fields": {"body": "I paid twice. [p=0.75]"}}
 ODD_IDS = ["a/b", "/", "a/labels/refund", "50%", "%2F", "a b+c", "#7?x=1", "é/日本", "line\nbreak", "..", "<i>", "a\\b"]
@@ -142,6 +142,15 @@ def test_events_are_paged_by_their_cursor_and_an_expired_one_is_gone(site, web):
 
     site.sql("update backscore.event set at = at - interval '8 days'; select backscore.trim_events()")
     assert reader.get("/v1/events", params={"after": first[0]["cursor"]}).status_code == 410
+
+
+def test_volumes_are_those_of_the_function(site, web):
+    site.load(tickets(60, labelled=False))
+    site.score()
+    given = web.client("reader").get("/v1/volumes?period=day&since=2026-01-02").json()["volumes"]
+    rows = site.sql("select to_json(v) from backscore.volumes('refund', 'day', since => '2026-01-02') v")
+    assert [each["cases"] for each in given] == [24, 12]
+    assert given == [row for (row,) in rows]
 
 
 def test_the_reference_describes_every_route_and_loads_nothing(web):
