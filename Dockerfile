@@ -10,5 +10,6 @@ ENV PATH=/opt/backscore/bin:$PATH
 RUN useradd --uid 10001 --create-home backscore
 USER 10001
 WORKDIR /home/backscore
+EXPOSE 8400
 ENTRYPOINT ["backscore"]
 CMD ["--help"]

@@ -14,7 +14,7 @@ x-backscore: &backscore
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   extra_hosts: ["host.docker.internal:host-gateway"]  # the host's Ardana
-  environment:
+  environment: &environment
     BACKSCORE_DATABASE_URL: postgresql://backscore:${OWNER_PASSWORD:?set it in .env}@postgres:5432/backscore
     BACKSCORE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     ARDANA_API_KEY: ${ARDANA_API_KEY:-}
@@ -23,15 +23,9 @@ x-backscore: &backscore
     redis: {condition: service_healthy}
     apply: {condition: service_completed_successfully}
 
-x-with-settings: &with-settings
+x-command: &command
   <<: *backscore
   restart: "no"
-  volumes:
-    - type: bind
-      source: ./backscore.toml
-      target: /home/backscore/backscore.toml
-      read_only: true
-      bind: {create_host_path: false}  # or a missing file would become a folder
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -83,10 +77,16 @@ services:
 
   # Without --yes, so that an edited question never has the backlog scored again unasked.
   apply:
-    <<: *with-settings
+    <<: *command
     build: .
     pull_policy: build
     command: [apply]
+    volumes:
+      - type: bind
+        source: ./backscore.toml
+        target: /home/backscore/backscore.toml
+        read_only: true
+        bind: {create_host_path: false}  # or a missing file would become a folder
 
   worker:
     <<: *backscore
@@ -98,15 +98,41 @@ services:
   scheduler:
     <<: *backscore
     command: [scheduler]
+    environment:
+      <<: *environment
+      BACKSCORE_WEBHOOK_SECRET: ${BACKSCORE_WEBHOOK_SECRET:-}
     healthcheck:
       <<: *check
       test: [CMD, backscore, scheduler, --check]
 
-  # docker compose run --rm -T cli import - < tickets.csv
+  serve:
+    <<: *backscore
+    # Without the sign-in link, which would be kept in the container's log. `tokens link` prints one.
+    command: [serve, --host, 0.0.0.0, --port, "8400", --no-link]
+    ports: ["127.0.0.1:${SERVE_PORT:-8400}:8400"]
+    healthcheck:
+      <<: *check
+      # Not /health, which speaks for the whole installation.
+      test:
+        - CMD
+        - python
+        - -c
+        - import http.client as h; c = h.HTTPConnection('127.0.0.1', 8400); c.request('GET', '/sign-in'); c.getresponse()
+
+  # docker compose run --rm cli import tickets.csv
+  # It works in this folder, as you, so that the files which it writes outlast its container.
   cli:
-    <<: *with-settings
+    <<: *command
     profiles: [cli]
     command: [status]
+    user: ${CLI_USER:-1000:1000}
+    working_dir: /project
+    volumes: [".:/project"]
+    read_only: true  # a file that would go with the container is refused
+    tmpfs: [/tmp]
+    environment:
+      <<: *environment
+      HOME: /tmp
     logging:
       driver: none  # `try` and `labels sample` print tickets
 

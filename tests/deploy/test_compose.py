@@ -10,6 +10,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 import psycopg
 import pytest
 import yaml
@@ -33,7 +34,7 @@ def find_compose():
 @pytest.fixture
 def dotenv(tmp_path):
     subprocess.run(["sh", "-ec", example("deploying.md", "sh", ".env")], cwd=tmp_path, check=True)
-    return dict(line.split("=") for line in (tmp_path / ".env").read_text().splitlines())
+    return dict(line.split("=", 1) for line in (tmp_path / ".env").read_text().splitlines())
 
 
 def test_compose_accepts_the_file_but_only_with_every_password(dotenv):
@@ -53,7 +54,7 @@ def test_compose_accepts_the_file_but_only_with_every_password(dotenv):
         for volume in service.get("volumes", []):
             if volume["type"] == "bind" and not volume["source"].endswith("backscore.toml"):
                 assert Path(volume["source"]).exists()
-    for name in dotenv.keys() - {"ARDANA_API_KEY"}:
+    for name in (each for each in dotenv if each.endswith("_PASSWORD")):
         assert f"required variable {name} is missing" in config(dotenv | {name: ""}).stderr
 
 
@@ -63,8 +64,10 @@ class Stack:
     def __init__(self, folder, dotenv, settings):
         self._folder, self._settings = folder, settings
         self.postgres_port, self.redis_port = str(ports.pick_free()), str(ports.pick_free())
+        self.serve_port = str(ports.pick_free())
         text = FILE.read_text().replace("6379", self.redis_port).replace("@redis:", "@127.0.0.1:")
         text = text.replace("@postgres:5432", f"@127.0.0.1:{self.postgres_port}")
+        text = text.replace("8400", self.serve_port).replace("--host, 0.0.0.0", "--host, 127.0.0.1")
         text = re.sub(r"\$\{(\w+):[-?]([^}]*)\}", lambda found: dotenv.get(found[1], found[2]), text)
         self.services = yaml.safe_load(text)["services"]
         self._path = os.pathsep.join(
@@ -77,7 +80,10 @@ class Stack:
         return [each.split(":")[0] if isinstance(each, str) else each["source"] for each in volumes]
 
     def inside(self, name):
-        home = self._folder / name
+        """A service's folder is its own and is thrown away, unless it works in a mount of the checkout."""
+        service = self.services[name]
+        in_checkout = f".:{service.get('working_dir')}" in service.get("volumes", [])
+        home = self._settings.parent if in_checkout else self._folder / name
         home.mkdir(exist_ok=True)
         if "./backscore.toml" in self.mounts(name):
             shutil.copy(self._settings, home)
@@ -91,14 +97,15 @@ class Stack:
     def run(self, name, command, **options):
         done = subprocess.run(command, capture_output=True, text=True, **self.inside(name), **options)
         assert done.returncode == 0, done
+        return done.stdout
 
     def is_healthy(self, name):
         form, *test = self.services[name]["healthcheck"]["test"]
         return subprocess.run(test, shell=form == "CMD-SHELL", capture_output=True, **self.inside(name)).returncode == 0
 
     @contextmanager
-    def up(self, name, command=None, stop_signal=signal.SIGTERM):
-        with subprocess.Popen(command or self.command(name), **self.inside(name)) as process:
+    def up(self, name, command=None, stop_signal=signal.SIGTERM, **options):
+        with subprocess.Popen(command or self.command(name), **self.inside(name), **options) as process:
             try:
                 yield
             finally:
@@ -111,15 +118,24 @@ class Stack:
     @contextmanager
     def postgres_up(self):
         """Does what the image's entry point does."""
-        as_server, data = unprivileged.command_prefix(), self._folder / "data"
+        as_server, volume = unprivileged.command_prefix(), self._folder / "volume"
         password = self.services["postgres"]["environment"]["POSTGRES_PASSWORD"]
-        (self._folder / "password").write_text(password)
-        data.mkdir(mode=0o700)
-        unprivileged.hand_over(data)
-        options = ["--username=postgres", f"--pwfile={self._folder}/password", "--auth=scram-sha-256", "--no-sync"]
-        self.run("postgres", [*as_server, "initdb", "--encoding=UTF8", "--locale=C", *options, data])
-        command = [*as_server, *self.command("postgres"), "-D", data, "--unix_socket_directories=", "-h", "127.0.0.1"]
-        with self.up("postgres", command, signal.SIGINT):
+        volume.mkdir()
+        (volume / "password").write_text(password)
+        with unprivileged.lent(volume) as lent, ExitStack() as running:
+            data, inherit = f"{lent.path}/data", {"pass_fds": lent.descriptors}
+            options = ["--username=postgres", f"--pwfile={lent.path}/password", "--auth=scram-sha-256", "--no-sync"]
+            self.run("postgres", [*as_server, "initdb", "--encoding=UTF8", "--locale=C", *options, data], **inherit)
+            command = [
+                *as_server,
+                *self.command("postgres"),
+                "-D",
+                data,
+                "--unix_socket_directories=",
+                "-h",
+                "127.0.0.1",
+            ]
+            running.enter_context(self.up("postgres", command, signal.SIGINT, **inherit))
             wait_for(lambda: self.is_healthy("postgres"))
             [script] = [ROOT / each for each in self.mounts("postgres") if each.endswith(".sql")]
             url = f"postgresql://postgres:{password}@127.0.0.1/postgres"
@@ -136,7 +152,7 @@ class Stack:
         return psycopg.connect(url, autocommit=True)
 
 
-def test_the_services_own_commands_take_an_imported_case_to_grafanas_role(site, dotenv, tmp_path):
+def test_the_services_own_commands_take_an_imported_case_to_grafana_http_and_a_file(site, dotenv, tmp_path, capfd):
     stack = Stack(tmp_path, dotenv, site.folder / "backscore.toml")
     assert not stack.is_healthy("postgres")
     assert not stack.is_healthy("redis")
@@ -156,5 +172,20 @@ def test_the_services_own_commands_take_an_imported_case_to_grafanas_role(site, 
         scored = wait_for(lambda: grafana.execute("select case_id, p from backscore.scores where p > 0").fetchall())
         assert scored == [("1", 0.75)]
         wait_for(lambda: stack.is_healthy("worker"))
+
+        assert not stack.is_healthy("serve")
+        running.enter_context(stack.up("serve"))
+        wait_for(lambda: stack.is_healthy("serve"))
+        token = stack.run("cli", stack.command("cli", ["tokens", "create", "reader", "dashboard"])).strip()
+        answer = httpx.get(
+            f"http://127.0.0.1:{stack.serve_port}/v1/cases/1",
+            headers={"authorization": f"Bearer {token}"},
+            trust_env=False,
+        )
+        assert answer.json()["scores"]["refund"]["p"] == 0.75
+        assert "code=" not in capfd.readouterr().out
+
+        stack.run("cli", stack.command("cli", ["export", "-o", "scores.csv"]))
+        assert "0.75" in (site.folder / "scores.csv").read_text()
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             grafana.execute("select backscore.submit('2', '{}')")
