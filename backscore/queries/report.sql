@@ -44,3 +44,26 @@ where m.question = %(name)s and (
     or m.version > (select max(version) - %(newest)s from backscore.maps where question = %(name)s)
 )
 order by m.version desc;
+
+-- name: ticket_days
+-- One ticket with a mistyped year must not move the report into the future.
+select min(day), coalesce(max(day) filter (where day <= current_date + 1), max(day))
+from (
+    (select day from backscore.ticket order by day limit 1)
+    union all (select day from backscore.ticket where day <= current_date + 1 order by day desc limit 1)
+    union all (select day from backscore.ticket order by day desc limit 1)
+) ends;
+
+-- name: count_values
+select count(distinct value) from (
+    select attributes ->> %(name)s from backscore.ticket where day >= %(since)s order by day desc limit 20000
+) newest (value);
+
+-- name: findings
+-- What `health` has seen in this question's labels and map. The processes that run are no matter for the report.
+select component, ok, reason from backscore.health
+where name = %(name)s and reason is not null and component not in ('question', 'refit');
+
+-- name: learner
+select * from backscore.learners
+where question = %(name)s and (active or map_id = %(map_id)s) order by active desc, created_at desc limit 1;

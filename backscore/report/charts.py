@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from backscore.maps.volumes import Volume
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.evidence import Bin
 from backscore.numerics.calibration.thresholds import Threshold
@@ -59,6 +60,7 @@ _STYLE = {
 }
 _WIDTH_INCHES = 4.6
 _UNIT_RANGE = (-0.02, 1.02)
+_COUNT_PARTS = ("estimate", "low", "high")
 _NARROWEST_PLATEAU = 0.02
 # An isotonic map is usually blended with a little of a smooth one, so its plateaus are not quite level.
 _STEEPEST_PLATEAU = 0.03
@@ -152,6 +154,25 @@ def thresholds_chart(description: str, lines: Sequence[Threshold]) -> Markup:
         return sheet.svg()
 
 
+def volume_chart(description: str, volumes: Sequence[Volume], period: str, height: float = 3.2) -> Markup:
+    """An arrow marks a change beyond chance."""
+    days = np.array([volume.starts.toordinal() for volume in volumes])
+    # None becomes NaN, which leaves a gap.
+    estimates, lows, highs = (np.array([getattr(each, part) for each in volumes], float) for part in _COUNT_PARTS)
+    with _sheet(description, height) as sheet:
+        axes = sheet.figure.subplots()
+        axes.fill_between(days, lows, highs, color=COLOURS["mapped"], alpha=0.18, linewidth=0)
+        axes.plot(days, estimates, "o-", color=COLOURS["mapped"], linewidth=2, markersize=3.5, clip_on=False)
+        for change, marker in (("up", "^"), ("down", "v")):
+            changed = [volume.change == change for volume in volumes]
+            axes.scatter(days[changed], estimates[changed], 90, COLOURS["raw"], marker=marker, zorder=3, clip_on=False)
+        axes.set(ylim=(0, 1.1 * max(np.nanmax([*estimates, *highs, 0]), 1)), ylabel=f"Tickets per {period}")
+        ticks = [volume.starts for volume in volumes[:: math.ceil(len(volumes) / 5)]]
+        axes.set_xticks([tick.toordinal() for tick in ticks], [f"{tick.day} {tick:%b}\n{tick.year}" for tick in ticks])
+        _in_counts(axes)
+        return sheet.svg()
+
+
 def timeline_chart(description: str, timeline: Timeline) -> Markup:
     edges, cutoff = np.array([edge.timestamp() for edge in timeline.edges]), timeline.cutoff.timestamp()
     with _sheet(description, 3.2) as sheet:
@@ -168,10 +189,14 @@ def timeline_chart(description: str, timeline: Timeline) -> Markup:
         axes.set(ylim=(0, 1.08 * stacked.max()), ylabel=f"Labels per {timeline.period}")
         ticks = timeline.edges[:: math.ceil(len(edges) / 5)]
         axes.set_xticks([tick.timestamp() for tick in ticks], [f"{tick.day} {tick:%b}\n{tick.year}" for tick in ticks])
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-        axes.yaxis.set_major_formatter(lambda count, _: _compact(round(count)))
-        axes.grid(visible=False, axis="x")
+        _in_counts(axes)
         return sheet.svg()
+
+
+def _in_counts(axes: Axes) -> None:
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    axes.yaxis.set_major_formatter(lambda count, _: _compact(round(count)))
+    axes.grid(visible=False, axis="x")
 
 
 def _draw_diagonal(axes: Axes) -> None:

@@ -18,6 +18,7 @@ from backscore.maps.release import RELEASE, Release
 from backscore.maps.versions import find_map
 from backscore.numerics.calibration.evidence import Bin
 from backscore.numerics.calibration.thresholds import Threshold
+from backscore.report.answer import Answer, read_answer
 from backscore.report.timeline import Timeline, count_labels
 
 _NEWEST_VERSIONS = 10
@@ -67,6 +68,9 @@ class Question:
     timeline: Timeline | None
     versions: Sequence[Row]
     weeks: Sequence[Row]
+    answer: Answer | None
+    findings: Sequence[Row]  # of `health`
+    learner: Row | None  # the one that serves, or else what learning would have gained
 
     @property
     def synthetic(self) -> bool:
@@ -103,7 +107,7 @@ def read_report(database: Database, question: str | None) -> Report:
 
 
 def _read_question(sql: Sql, present: Contract, zone: ZoneInfo) -> Question:
-    name = present.terms.question
+    name, settings = present.terms.question, stored_settings(sql)
     progress = sql.row("contracts.progress", name=name)
     serving = sql.row("report.serving_contract", name=name)
     released = sql.first("report.latest_release", contract=serving.contract_id, in_use=progress.map_id)
@@ -119,9 +123,12 @@ def _read_question(sql: Sql, present: Contract, zone: ZoneInfo) -> Question:
         thresholds=_thresholds(sql, name),
         release=RELEASE.validate_python(released.result) if released else None,
         released_at=released.released_at if released else None,
-        timeline=count_labels(cases, cutoff_for(sql, stored_settings(sql), name, cases), zone),
+        timeline=count_labels(cases, cutoff_for(sql, settings, name, cases), zone),
         versions=_versions(sql, name),
         weeks=sql.rows("report.weeks", name=name, most=_NEWEST_WEEKS),
+        answer=read_answer(sql, name, settings.cases.attributes),
+        findings=sql.rows("report.findings", name=name),
+        learner=sql.first("report.learner", name=name, map_id=progress.map_id),
     )
 
 

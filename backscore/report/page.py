@@ -34,6 +34,7 @@ def render(report: Report) -> str:
         counted=counted,
         number=lambda value: f"{value:,.0f}",
         percent=_percent,
+        in_words=lambda day: f"{day.day} {day:%b %Y}",
         day=lambda moment: moment.astimezone(report.zone).date().isoformat(),
     )
     return templates.get_template("page.html").render(report=report)

@@ -61,7 +61,7 @@ def _judge_untested(question: Question, in_use: MapDocument) -> Verdict:
         sentence = "The probabilities come from an imported map, which has not been tested on the labels here."
         return Verdict("open", "Not tested yet", sentence, test_it)
     raw, fitted = in_use.comparison[:2]
-    checked = f"in cross-validation on {counted(fitted['window'], 'labelled ticket')}"
+    checked = f"in a check on {counted(fitted['window'], 'labelled ticket')}"
     if fitted["log_loss"] >= raw["log_loss"]:
         return Verdict(
             "bad",
@@ -81,8 +81,8 @@ def _how_to_test(question: Question) -> str:
     if question.coming_contract:
         return ""
     if question.timeline and question.timeline.totals[Use.LOCKED]:
-        return f"Test it on the locked tickets (`backscore release {question.name}`)."
-    return "Label tickets from after the cutoff: none is locked now, so there is nothing to test it on."
+        return f"Test it on the labels that are kept back (`backscore release {question.name}`)."
+    return "Label tickets from after the cutoff: none is kept back now, so there is nothing to test it on."
 
 
 def _how_to_unpin(question: Question) -> str:
@@ -118,10 +118,11 @@ def _judge_raw(question: Question) -> Verdict:
 
 
 def notices(question: Question) -> list[str]:
-    progress, last_refit, found = question.progress, question.last_refit, []
+    progress, last_refit = question.progress, question.last_refit
+    found = [finding.reason for finding in question.findings if not finding.ok]
     if question.coming_contract:
         found.append(
-            "The question or the model is being changed. This page describes the old contract, which serves until "
+            "The question or the model is being changed. This page describes the old one, which stays in use until "
             "the new one has had its first fit."
         )
     if progress.paused_reason:

@@ -26,13 +26,13 @@ def test_before_any_map_it_says_what_is_missing(site):
     assert page.text.startswith("Synthetic scores.")
     assert "no ticket has a label" in page.text
     assert "angry" not in page.text
-    assert page.charts == []
+    assert page.charts == ["Tickets over time for refund"]
 
     fit(site, tickets(20))
     page = Page(site, "refund")
     assert "The first fit waits for 84 more labels" in page.text
     assert "Not used yet before the cutoff 16" in page.text
-    assert page.charts == ["Labels over time, for refund"]
+    assert page.charts == ["Tickets over time for refund", "Labels over time, for refund"]
     assert "Cannot write" in site.refused("report", "angry", "-o", "missing/report.html")
 
 
@@ -41,9 +41,9 @@ def test_locked_labels_change_nothing_until_a_release_opens_them(site):
     rows[1]["body"] = rows[0]["body"]
     fit(site, rows)
     before = Page(site)
-    assert "cross-validation on 319 labelled tickets, but have not had their final test" in before.text
+    assert "a check on 319 labelled tickets, but have not had their final test" in before.text
     assert "dropped 1 near-duplicate," in before.text
-    assert "80 still locked" in before.text
+    assert "80 kept back" in before.text
     assert f"there were {sum(row['refund'] for row in rows[:320]) - rows[1]['refund']} " in before.text
     assert not any(row["body"][:13] in before.html for row in rows)
 
@@ -55,8 +55,8 @@ def test_locked_labels_change_nothing_until_a_release_opens_them(site):
     after = Page(site)
     assert "Do not rely on the calibrated probabilities: on 80 tickets" in after.text
     assert f"Brier loss {release['raw_brier']:.3f} {release['mapped_brier']:.3f}" in after.text
-    assert "0 still locked" in after.text
-    assert len(after.charts) == 7
+    assert "0 kept back" in after.text
+    assert len(after.charts) == 8
 
 
 def test_a_released_map_then_a_pin_then_a_contract_change(site):
@@ -72,8 +72,8 @@ def test_a_released_map_then_a_pin_then_a_contract_change(site):
     assert "refund-v2 is pinned" in text
     assert "What follows is the test of refund-v1, which is not in use now" in text
     assert "Tested: better" not in text
-    assert "This page describes the old contract" in text
-    assert text.index(INSTRUCTIONS) < text.index("The new contract, not serving yet") < text.index("Is money wanted")
+    assert "This page describes the old one" in text
+    assert text.index(INSTRUCTIONS) < text.index("What will be asked after the change") < text.index("Is money wanted")
 
 
 def test_the_raw_score_winning_and_the_losing_map_chosen_by_hand(site):
@@ -98,7 +98,7 @@ def test_an_imported_map_shows_its_curve_and_claims_no_evidence(site):
     assert "an imported map, which has not been tested" in page.text
     assert "The curve has 1 plateau," in page.text
     assert "below 10% are clipped: all get 25%. Scores above 90% are clipped: all get 75%." in page.text
-    assert page.charts == ["The curve of refund-v2", "Labels over time, for refund"]
+    assert page.charts[1:] == ["The curve of refund-v2", "Labels over time, for refund"]
 
     site.cli("maps", "use", "--raw")
     assert "uncalibrated, because someone chose them by hand" in Page(site).text
@@ -124,7 +124,7 @@ def test_later_labels_that_contradict_the_map_raise_a_notice(site):
     text = Page(site).text
     assert "differed from this map by more than chance explains" in text
     assert "2026-02-09 refund-v1 30" in text
-    assert "none is locked now" in text
+    assert "none is kept back now" in text
 
 
 def test_a_choice_release_with_hostile_names_stays_text_and_needs_no_network(site, recwarn):
@@ -145,3 +145,26 @@ def test_a_choice_release_with_hostile_names_stays_text_and_needs_no_network(sit
     assert len(ids) == len(set(ids))
     links = {value for _, each in page.elements for name, value in each.items() if name.endswith(("href", "src"))}
     assert links <= {f"#{each}" for each in ids}
+
+
+def test_it_opens_with_the_counts_the_segments_what_changed_and_the_share_decided(site):
+    site.apply(cases={"attributes": ["brand", "customer"]}, refund={"act": {"threshold": 0.5}})
+    rows = tickets(840)  # five weeks
+    rows = [row | {"brand": "<b>" if n % 3 else "zenith", "customer": n} for n, row in enumerate(rows)]
+    rows[400:] = [row | {"refund": ""} for row in rows[400:]]
+    wave = [
+        row | {"created_at": rows[650]["created_at"], "brand": "zenith", "customer": 0} for row in tickets(600, 1000)
+    ]
+    fit(site, rows + [row | {"refund": ""} for row in wave if row["refund"]])
+    text = Page(site).text
+    opening = text[: text.index("Can these figures be trusted?")]
+
+    [total] = site.sql("select * from backscore.volumes('refund', 'all')")
+    assert f"Yes in about {total.estimate:,.0f} (between {total.low:,.0f} and {total.high:,.0f}) of the" in opening
+    for each in site.sql("select * from backscore.volumes('refund', 'all', 'brand')"):
+        assert f"{each.segment} {each.cases} {each.estimate:.0f} {each.low:.0f} to {each.high:.0f}" in opening
+    assert "customer Tickets" not in opening
+    assert "Up in the week of 26 Jan 2026: from" in opening
+    assert "Up in the week of 26 Jan 2026, for brand zenith: from" in opening
+    share = site.value("select avg((decision is not null)::integer) from backscore.scores")
+    assert f"Decided without a person {share:.0%} of the newest" in opening
