@@ -20,9 +20,7 @@ app = group(
     "  backscore run --until-idle"
 )
 for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if path.stem not in ("main", "demo_story") and hasattr(
-        module := import_module(f"backscore.cli.{path.stem}"), "app"
-    ):
+    if path.stem != "main" and hasattr(module := import_module(f"backscore.cli.{path.stem}"), "app"):
         app.add_typer(module.app)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from backscore.cli.help import CommandsByTask
 from backscore.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ Format = Annotated[
 
 def group(description: str | None = None) -> typer.Typer:
     return typer.Typer(
+        cls=CommandsByTask,
         help=description,
         no_args_is_help=True,
         add_completion=False,

@@ -1,16 +1,13 @@
 """report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from backscore.cli.options import database_of, group
 from backscore.cli.output import say
 from backscore.core.errors import UserError
-
-if TYPE_CHECKING:
-    pass
 
 app = group()
 

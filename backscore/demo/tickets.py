@@ -135,10 +135,10 @@ WORDING = re.compile(r"<([^>]*)>")
 TOPIC_DECK = [topic for topic in TOPICS for _ in range(topic.frequency)]
 
 
-def sample_tickets(count: int, seed: int, end: datetime) -> list[SampleTicket]:
-    """Tickets from the 90 days before `end`, oldest first. The same count and seed give the same texts."""
+def sample_tickets(count: int, seed: int, end: datetime, period: timedelta = PERIOD) -> list[SampleTicket]:
+    """Tickets from the period before `end`, oldest first. The same count and seed give the same texts."""
     chance = random.Random(seed)
-    ages = sorted((chance.randint(1, int(PERIOD.total_seconds())) for _ in range(count)), reverse=True)
+    ages = sorted((chance.randint(1, int(period.total_seconds())) for _ in range(count)), reverse=True)
     return [_ticket(chance, f"T-{number:06}", end - timedelta(seconds=age)) for number, age in enumerate(ages, start=1)]
 
 

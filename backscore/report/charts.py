@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from backscore.core.wording import harmless
 from backscore.maps.volumes import Volume
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.evidence import Bin
@@ -79,7 +80,7 @@ class _Sheet:
         drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
         width, height = self.figure.get_size_inches() * 72
         opening = Markup('<svg viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
-        return opening.format(width, height, self.description) + Markup(drawing)
+        return opening.format(width, height, harmless(self.description)) + Markup(drawing)
 
 
 @contextmanager

@@ -39,10 +39,10 @@ def database_url(given: str) -> str:
 class Project:
     """A URL that the environment does not give is that of a private server, started when it is first needed."""
 
-    def __init__(self, config: Path, *, private: bool = False) -> None:
+    def __init__(self, config: Path) -> None:
         self.config = config
-        self._given_database = None if private else os.environ.get("BACKSCORE_DATABASE_URL", "").strip()
-        self._given_redis = None if private else os.environ.get("BACKSCORE_REDIS_URL", "").strip()
+        self._given_database = os.environ.get("BACKSCORE_DATABASE_URL", "").strip()
+        self._given_redis = os.environ.get("BACKSCORE_REDIS_URL", "").strip()
         self._postgres = PrivatePostgres(config.parent / ".backscore")
         self._redis = PrivateRedis(config.parent / ".backscore")
 

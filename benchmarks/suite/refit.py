@@ -22,7 +22,7 @@ def run(lab):
     labels = lab.size(MILLION)
     with copy_of(lab, mostly_scored_million(lab)) as site:
         score_waiting(site)
-        site.sql("truncate backscore.label_event, backscore.seen_label, backscore.signature")
+        site.sql("truncate backscore.label_event, backscore.seen_label")
         label_scored(site, 0, labels)
         seconds, peak_mb = time_refit(site, labels)
     show(f"First refit on {labels:,} labels", seconds, "s")

@@ -39,6 +39,9 @@ def time_views(site, allowance, with_daily):
     def any_case():
         return [f"T{chance.randrange(lab.size(MILLION))}"]
 
+    def scored_case():
+        return [f"T{chance.randrange(lab.size(MILLION) // 2)}"]
+
     def counts_all(rows):
         return sum(row.cases for row in rows) == before.cases
 
@@ -52,6 +55,9 @@ def time_views(site, allowance, with_daily):
         time_query("the newest day's top 100", 100, TOP, is_top, lambda: [QUESTION, day])
         time_query("progress", 200, "select * from backscore.progress", counts_all)
         time_query("health", 200, "select * from backscore.health", lambda rows: len(rows) > 5)
+        as_of = "select * from backscore.scores_as_of(now()) where case_id = %s"
+        time_query("one case as of a moment", 5, as_of, lambda rows: len(rows) == 1, scored_case, times=50)
+        time_query("one day of daily", 100, "select * from backscore.daily where day = %s", bool, lambda: [day.date()])
         if with_daily:
             time_query("daily", 1000, "select * from backscore.daily", counts_all, times=len(ROUNDS))
         require(site.progress().pending, "The backlog ran out before the measurement ended.")

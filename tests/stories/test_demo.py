@@ -1,12 +1,15 @@
 """`backscore demo`, on private servers of its own."""
 
+import re
+
 
 def test_the_demo_tells_the_whole_story_without_touching_the_environments_database(site):
-    said = site.shell("demo", "--cases", 1500).out
-    assert all(
-        part in said for part in ("synthetic", "refund-v1: promoted", "Verdict: better", "p_recalibrated", "db url")
-    )
-    assert "refund-v1" in (site.folder / "backscore-demo" / "report.html").read_text()
+    said = site.shell("demo", "--cases", 3000).out
+    assert all(part in said for part in ("synthetic", "refund-v1", "Verdict: better", "learned", " serve"))
+    wave = re.search(r"planted in the week of (\S+)\.", said)[1]
+    assert re.findall(r"^(\S+) .* \d+ to \d+ +up$", said, re.MULTILINE) == [wave]
+    assert "<html>" in (site.folder / "backscore-demo" / "synthetic-tickets.csv").read_text()
+    assert "Up</b> in the week of" in (site.folder / "backscore-demo" / "report.html").read_text()
     assert site.value("select settings from backscore.installation") is None
     assert not list((site.folder / "backscore-demo").rglob("postmaster.pid"))
-    assert "holds other files" in site.refused("demo", "--folder", ".")
+    assert "holds other files" in site.shell("demo", "--folder", ".", code=1).err
