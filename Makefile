@@ -22,9 +22,11 @@ lint: .venv/installed-test
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# The pins are the newest releases for the oldest Python that we support. They have no wheels for 3.15, which so gets
+# the newest releases instead.
 pin: .venv/installed-test .venv/installed-bench
 	$(BIN)/pip install --quiet --upgrade --upgrade-strategy eager -e '.[test,bench]'
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed 's/$$/; python_version < "3.15"/' > constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,16 +16,21 @@ app = group()
 def report(
     context: typer.Context,
     question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("backscore-report.html"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="An .html file, or - for standard output.")] = Path(
+        "backscore-report.html"
+    ),
 ) -> None:
     """Write one self-contained HTML page for someone who will not open a terminal.
 
     \b
     Example: backscore report -o report.html
     """
+    from backscore.cases.files.writing import STANDARD_OUTPUT
     from backscore.report.page import write_report
 
-    if output.suffix.lower() not in (".html", ".htm"):
+    to_file = output != STANDARD_OUTPUT
+    if to_file and output.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, and would replace {output}. End the name in .html.")
     write_report(database_of(context), question, output)
-    say(f"Wrote {output}.")
+    if to_file:
+        say(f"Wrote {output}.")

@@ -48,7 +48,7 @@ def run_demo(
         wave = _write_tickets(folder / _TICKETS, count)
         say(
             f"This demo asks of {count:,} generated emails: does the customer ask for a refund?",
-            f"Some of the older ones have a label. A wave of refund requests is planted in the week of {wave:%Y-%m-%d}.",
+            f"Some older ones have a label. A wave of refund requests is planted in the week of {wave:%Y-%m-%d}.",
             f"The answers come from {ardana or 'a naive Bayes classifier that stands in for Ardana'}.",
         )
         step("1. Import the export.", "import", str(folder / _TICKETS))
@@ -61,7 +61,7 @@ def run_demo(
     again = " ".join([*(f"{name}=" for name in unset), program, "--config", quote(str(project.config))])
     say(
         "",
-        f"Open {folder / 'report.html'} in a browser. To label tickets there yourself, follow the link that this prints:",
+        f"Open {folder / 'report.html'} in a browser. To label tickets yourself, follow the link that this prints:",
         f"  {again} serve",
         "When you are done:",
         f"  {again} db stop",

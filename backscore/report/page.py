@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 import backscore
-from backscore.cases.files.writing import replacing
+from backscore.cases.files.writing import text_output
 from backscore.core.database import Database
 from backscore.core.wording import counted, harmless
 from backscore.report import charts, verdict
@@ -16,8 +16,8 @@ from backscore.report.facts import Report, read_report
 def write_report(database: Database, question: str | None, target: Path) -> None:
     """Without a question, the page covers every active one."""
     page = render(read_report(database, question))
-    with replacing(target) as draft:
-        draft.write_text(page, encoding="utf-8")
+    with text_output(target) as file:
+        file.write(page)
 
 
 def render(report: Report) -> str:

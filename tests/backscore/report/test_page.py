@@ -168,3 +168,13 @@ def test_it_opens_with_the_counts_the_segments_what_changed_and_the_share_decide
     assert "Up in the week of 26 Jan 2026, for brand zenith: from" in opening
     share = site.value("select avg((decision is not null)::integer) from backscore.scores")
     assert f"Decided without a person {share:.0%} of the newest" in opening
+
+
+def test_a_dash_is_standard_output_and_no_time_zone_files_are_needed(site, monkeypatch):
+    monkeypatch.setenv("PYTHONTZPATH", "")
+    site.configure(cases={"timezone": "Asia/Tokyo"})
+    site.shell("import", site.write(tickets(3)))
+    page = site.shell("report", "-o", "-").out
+    assert page.startswith("<!doctype html>")
+    assert page.endswith("</html>")
+    assert " JST</time>" in page
