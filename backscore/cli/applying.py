@@ -26,7 +26,7 @@ def apply(
     \b
     Example: backscore apply --dry-run
     """
-    from backscore.setup.apply import carry_out, migrate, plan_for
+    from backscore.setup.apply import apply_plan, migrate, plan_for
 
     project = project_of(context)
     settings = project.file_settings()
@@ -49,9 +49,13 @@ def apply(
     if dry_run:
         return say("This was a dry run: nothing was changed.")
     if not yes and plan.needs_consent:
-        if not sys.stdin.isatty():
-            raise UserError("Nothing was changed. Run `backscore apply --yes` to go ahead.")
-        typer.confirm("Go ahead?", abort=True)
-    with project.database.transaction() as sql:
-        carry_out(sql, plan)
+        ask_to_go_ahead("backscore apply --yes")
+    apply_plan(project.database, plan)
     return say("Applied. Running workers follow within seconds.")
+
+
+def ask_to_go_ahead(command: str) -> None:
+    """Where nobody can be asked, it refuses and names the command that does not ask."""
+    if not sys.stdin.isatty():
+        raise UserError(f"Nothing was changed. Run `{command}` to go ahead.")
+    typer.confirm("Go ahead?", abort=True)

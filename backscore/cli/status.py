@@ -1,5 +1,9 @@
 """status."""
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,9 +14,11 @@ from backscore.core.wording import counted, duration
 
 if TYPE_CHECKING:
     from backscore.runtime.project import Project
-    from backscore.runtime.status import Status
+    from backscore.runtime.status import Check, Status
 
 app = group()
+
+_INDENT = " " * 9
 
 
 @app.command()
@@ -57,7 +63,7 @@ def show_status(found: "Status", *, with_health: bool) -> None:
         notes.append(f"Up to {duration(found.seconds_left)} of scoring are left.")
     for q in found.questions:
         facts = (
-            (q.changing_contract, "the old contract serves until the new one's first refit."),
+            (q.changing_contract, "the earlier wording or model serves until the new one's first refit."),
             (q.before_since, f"{counted(q.before_since, 'case')} from before `since` wait."),
             (
                 q.failed,
@@ -68,21 +74,29 @@ def show_status(found: "Status", *, with_health: bool) -> None:
         )
         notes += [f"{q.question}: {fact}" for holds, fact in facts if holds]
     say("", *notes)
-    if with_health:
-        say("")
-        say_table(
-            ["", "what", "state", "why"],
-            [
-                (
-                    "ok" if c.ok else "PROBLEM",
-                    c.component if c.component == c.name else f"{c.component}: {c.name}",
-                    c.state,
-                    c.reason or "",
-                )
-                for c in found.health
-            ],
-        )
-    elif problems := [
-        f"{c.name}: {c.reason}" for c in found.health if c.component in ("server", "source") and c.reason
-    ]:
-        say(*problems)
+    # After a run, only what the run leaves for a person to see to.
+    checks = [check for check in found.health if with_health or (check.reason and not check.is_about_processes)]
+    if checks:
+        say("", *_health_lines(checks))
+
+
+def _health_lines(checks: list["Check"]) -> Iterator[str]:
+    """A line for each row of `health`, problems first, with its advice beneath it."""
+    names = [
+        check.component if check.component == check.name else f"{check.component}: {check.name}" for check in checks
+    ]
+    width = min(max(map(len, names)), 40)
+    for name, check in sorted(zip(names, checks, strict=True), key=lambda pair: (pair[1].ok, pair[1].is_shut_down)):
+        if check.is_shut_down:
+            yield f"{'-':{len(_INDENT)}}{name:{width}}  not running"
+        else:
+            yield f"{'ok' if check.ok else 'PROBLEM':{len(_INDENT)}}{name:{width}}  {check.state}"
+            yield from _beneath(check.reason) if check.reason else ()
+    if any(check.is_shut_down for check in checks):
+        yield from ("", "New tickets get no scores until you start `backscore run`.")
+
+
+def _beneath(advice: str) -> list[str]:
+    """Wrapped only for a terminal, so that a script finds each sentence on one line."""
+    columns = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize
+    return textwrap.wrap(advice, columns, initial_indent=_INDENT, subsequent_indent=_INDENT, break_on_hyphens=False)

@@ -1,14 +1,13 @@
 -- Forgetting cases.
 
--- name: lock_cases
-select case_id from backscore.ticket where case_id = any (%(ids)s) for update;
-
--- name: already_forgotten
-select case_id from unnest(%(ids)s::text[]) case_id, backscore.installation i
-where exists (select from backscore.tombstone where id_sha256 = backscore.tombstone_for(case_id, i.id));
+-- name: look_up
+select case_id, exists (select from backscore.ticket t where t.case_id = asked.case_id collate "C") as is_stored,
+       backscore.is_erased(case_id) as is_erased
+from (select distinct backscore.stored_case_id(unnest(%(ids)s::text[]))) asked (case_id)
+order by case_id;
 
 -- name: forget
-select backscore.forget_cases(%(ids)s);
+select backscore.erase_cases(%(ids)s, is_by_source => false);
 
 -- name: forget_earlier_revisions
 select backscore.forget_earlier_revisions(%(id)s);

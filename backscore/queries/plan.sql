@@ -1,5 +1,8 @@
 -- What storing the settings would change. Nothing here writes.
 
+-- name: settings_version
+select settings_version from backscore.installation;
+
 -- name: oldest_fields
 select fields from backscore.revision order by case_key, number desc limit 1;
 

@@ -38,6 +38,15 @@ class Check:
     reason: str | None
     at: datetime | None
 
+    @property
+    def is_about_processes(self) -> bool:
+        return self.component in ("scheduler", "workers")
+
+    @property
+    def is_shut_down(self) -> bool:
+        """Never started, or stopped in good order: a process that crashes leaves its last heartbeat behind."""
+        return self.is_about_processes and not self.ok and self.at is None
+
 
 @dataclass(frozen=True)
 class Status:

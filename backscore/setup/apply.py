@@ -1,12 +1,30 @@
 """Carrying out a plan: the settings go into the database, where every worker reads them."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from backscore.cases.catching_up import catch_up
 from backscore.core.database import Database, Sql, as_json
 from backscore.core.errors import UserError
-from backscore.core.settings import ArdanaSettings, Settings
+from backscore.core.settings import Settings
 from backscore.core.spellings import spellings_of
-from backscore.setup.models import choose_model
+from backscore.core.waiting import with_short_waits
+from backscore.setup.models import choose_model, store_model
 from backscore.setup.plan import Plan, QuestionPlan, make_plan
+from backscore.setup.servers import store_servers
 from backscore.setup.upgrade import upgrade
+
+PATIENCE_SECONDS = 15.0
+
+
+class StalePlan(UserError):
+    """Another command stored its settings after this plan was made."""
+
+
+@dataclass(frozen=True)
+class _LabelSet:
+    number: int
+    has_labels: bool
 
 
 def migrate(database: Database) -> bool:
@@ -21,6 +39,7 @@ def plan_for(database: Database, settings: Settings, *, look: bool, keep_labels:
 
 
 def apply_unless_a_contract_changes(database: Database, settings: Settings) -> Plan:
+    """What `run` does with the settings that it finds. They may be another folder's, so it takes nothing away."""
     migrate(database)
     plan = plan_for(database, settings, look=False)
     # A contract under which nothing was scored or labelled has nothing to lose, as after a misspelt model name.
@@ -30,23 +49,43 @@ def apply_unless_a_contract_changes(database: Database, settings: Settings) -> P
             f"{' and '.join(changed.changes)}. "
             "See what that means with `backscore apply --dry-run`, then run `backscore apply`."
         )
+    if plan.stops:
+        raise UserError(
+            f"These settings would stop {' and '.join(plan.stops)}, so nothing was changed. Are they another folder's? "
+            "If you mean it, run `backscore apply`."
+        )
     if plan.losses:
         raise UserError(f"The settings have a change that only `backscore apply` may confirm. {plan.losses[0]}")
     if plan.differs:
-        with database.transaction() as sql:
-            carry_out(sql, plan)
+        try:
+            apply_plan(database, plan)
+        except StalePlan:  # as when several machines start at once
+            return apply_unless_a_contract_changes(database, settings)
     return plan
 
 
+def apply_plan(database: Database, plan: Plan) -> None:
+    """The settings change at once. The queue follows in steps, which the scheduler finishes if this is cut short."""
+    with_short_waits(database, lambda sql: carry_out(sql, plan), PATIENCE_SECONDS, "Nothing was changed")
+    catch_up(database)
+
+
 def carry_out(sql: Sql, plan: Plan) -> None:
-    """Inside a transaction."""
+    """Inside a transaction. All that grows with the number of cases comes before the scoring lock."""
     settings = plan.settings
-    sql.run("apply.lock_source")  # a pass takes this before the scoring lock too
+    if sql.value("apply.lock_settings") != plan.settings_version:
+        raise StalePlan("The stored settings changed meanwhile, so nothing was applied. Run `backscore apply` again.")
+    sql.run("apply.lock_source")
+    sql.run("apply.drop_notes", version=plan.settings_version)
     if plan.dropped_attributes:
         sql.run("apply.drop_attributes", names=list(plan.dropped_attributes))
     sql.run("apply.move_days", timezone=settings.cases.timezone)
-    sql.run("apply.lock_scoring")
-    model_key = _store_model(sql, plan)
+    sql.run("apply.lock_erasure")
+    label_sets = {question.terms.question: _prepare_labels(sql, question) for question in plan.questions}
+    _store_source(sql, plan, label_sets)
+
+    sql.lock_scoring()
+    model_key = store_model(sql, settings.ardana, plan.model)
     sql.run(
         "apply.store_settings",
         settings=settings.model_dump_json(),
@@ -55,43 +94,24 @@ def carry_out(sql: Sql, plan: Plan) -> None:
         timezone=settings.cases.timezone,
         since=settings.cases.since and settings.cases.zoned(settings.cases.since),
     )
-    _store_servers(sql, settings.ardana)
+    store_servers(sql, settings.ardana)
     for name in plan.removed:
         key = sql.value("apply.deactivate_question", name=name)
         sql.run("apply.drop_question_claims", key=key)
-        sql.run("apply.drop_question_queue", key=key)
     for question in plan.questions:
-        _store_question(sql, settings, question, model_key)
+        _store_question(sql, settings, question, model_key, label_sets[question.terms.question])
     sql.run("apply.name_contracts")
-    _store_source(sql, settings)
 
 
-def _store_model(sql: Sql, plan: Plan) -> int:
-    ardana, choice = plan.settings.ardana, plan.model
-    key: int = choice.key or sql.value(
-        "apply.add_model",
-        name=ardana.model,
-        declared=ardana.provenance.model_dump_json(exclude_none=True),
-        observed=choice.observed and choice.observed.model_dump_json(),
-    )
-    if choice.change:
-        # No later check of the outgoing model will come, so its last answers stand or fall by the one just made.
-        sql.run("apply.vouch_for_answers", urls=list(choice.outgoing_unchanged_on))
-        sql.run("apply.void_unverified")
-        sql.run("apply.drop_claims")
-        sql.run("apply.distrust_servers")
-    return key
+def _prepare_labels(sql: Sql, plan: QuestionPlan) -> _LabelSet:
+    if plan.label_set is None:
+        return _LabelSet(sql.value("apply.new_label_set"), has_labels=False)
+    if plan.joins_labels and plan.outgoing:
+        sql.run("apply.join_labels", into=plan.label_set, outgoing=plan.outgoing.label_set)
+    return _LabelSet(plan.label_set, sql.value("apply.has_labels", set=plan.label_set))
 
 
-def _store_servers(sql: Sql, ardana: ArdanaSettings) -> None:
-    sql.run("apply.unlist_servers", urls=ardana.servers)
-    sql.run("apply.list_servers", urls=ardana.servers)
-    sql.run("apply.add_slots", count=ardana.concurrency)
-    # Retired rather than deleted: a request in flight on one still counts toward the limit.
-    sql.run("apply.retire_slots", count=ardana.concurrency)
-
-
-def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key: int) -> None:
+def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key: int, labels: _LabelSet) -> None:
     terms = plan.terms
     question = settings.questions[terms.question]
     was_active = sql.value("apply.question_is_active", name=terms.question)
@@ -108,22 +128,25 @@ def _store_question(sql: Sql, settings: Settings, plan: QuestionPlan, model_key:
         key=key,
         model=model_key,
         sha=terms.sha256,
-        label_set=plan.label_set,
+        label_set=labels.number,
     )
-    sql.run("apply.move_to_contract", key=key, contract=contract_key)
+    sql.run("apply.move_to_contract", key=key, contract=contract_key, has_labels=labels.has_labels)
 
 
-def _store_source(sql: Sql, settings: Settings) -> None:
+def _store_source(sql: Sql, plan: Plan, label_sets: Mapping[str, _LabelSet]) -> None:
     """When what is read changes, every row is read again. Those that say nothing new change nothing."""
-    reading = settings.source and as_json(
+    settings, source = plan.settings, plan.settings.source
+    reading = source and as_json(
         [
-            settings.source.model_dump(),
+            source.model_dump(exclude={"erase_limit"}),
             settings.fields,
-            settings.cases.model_dump(exclude={"since"}),
-            {name: settings.questions[name].labels for name in settings.source.labels},
-            sql.values("apply.source_label_sets", names=list(settings.source.labels)),
+            settings.cases.model_dump(include={"attributes", "timezone"}),
+            {name: settings.questions[name].labels for name in source.labels},
+            [label_sets[name].number for name in label_sets if name in source.labels],
         ]
     )
     if reading != sql.value("apply.source_reading"):
         sql.script("apply.reset_source")
-        sql.run("apply.start_source", reading=reading, followed=bool(reading))
+        if reading:
+            sql.run("apply.start_source", reading=reading)
+    sql.run("apply.agree_to_erasures", cases=plan.erased)

@@ -1,10 +1,11 @@
 """What `apply` would change. Nothing here writes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from backscore.cases.following.source import count_deleted, find_source
 from backscore.core.contracts import Contract, Terms, load_contract, present_contracts
-from backscore.core.database import DATABASE_ERRORS, Sql
+from backscore.core.database import DATABASE_ERRORS, Sql, describe_error
 from backscore.core.errors import UserError
 from backscore.core.settings import Settings, stored_settings
 from backscore.setup.models import ModelChoice
@@ -39,6 +40,8 @@ class Plan:
     dropped_attributes: tuple[str, ...] = ()  # no longer named, but still on stored cases
     erased: int = 0  # stored cases that a new `deleted_when` matches
     returning: tuple[str, ...] = ()  # questions that were removed once
+    stops: tuple[str, ...] = ()  # what is under way and would end, such as "asking refund"
+    settings_version: int = 0  # of the stored settings from which this was planned
 
     @property
     def losses(self) -> list[str]:
@@ -88,6 +91,7 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
     terms = [Terms.of(name, question) for name, question in settings.questions.items()]
     if not sql.is_set_up():
         return Plan(settings, model, tuple(QuestionPlan(each, None) for each in terms))
+    version = sql.value("plan.settings_version")
     active = present_contracts(sql)
     removed = tuple(name for name in active if name not in settings.questions)
     stored = stored_settings(sql)
@@ -100,18 +104,39 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
         "plan.stored_attributes",
         names=[name for name in stored.cases.attributes if name not in settings.cases.attributes],
     )
-    erased = _count_erased(sql, settings) if settings.source != stored.source else 0
+    has_cases = bool(sql.value("contracts.count_cases"))
+    erased = _count_erased(sql, settings) if has_cases and _erasing(settings) != _erasing(stored) else 0
     returning = tuple(q.terms.question for q in questions if q.outgoing and q.terms.question not in active)
-    return Plan(settings, model, questions, removed, differs, unstored, tuple(dropped), erased, returning)
+    stops = tuple(_stops(stored, settings, removed if has_cases else ()))
+    return Plan(
+        settings, model, questions, removed, differs, unstored, tuple(dropped), erased, returning, stops, version
+    )
+
+
+def _stops(stored: Settings, settings: Settings, removed: tuple[str, ...]) -> Iterator[str]:
+    yield from (f"asking {name}" for name in removed)
+    if stored.source and not settings.source:
+        yield f"following {stored.source.table}"
+    if stored.notify and not settings.notify:
+        yield "calling the webhook"
+
+
+def _erasing(settings: Settings) -> object:
+    """The settings that decide which cases following erases. A condition on a time depends on the zone."""
+    source = settings.source
+    return source and (source.table, source.id, source.deleted_when, settings.cases.timezone)
 
 
 def _count_erased(sql: Sql, settings: Settings) -> int:
     if not (settings.source and settings.source.deleted_when):
         return 0
     try:
-        return count_deleted(sql, find_source(sql, settings, settings.source))
-    except (UserError, *DATABASE_ERRORS):
-        return 0  # a table that cannot be read erases nothing, and `status` says why
+        return count_deleted(sql, find_source(sql, settings, settings.source), settings.cases.timezone)
+    except (UserError, *DATABASE_ERRORS) as error:
+        raise UserError(
+            "Nothing was changed, because the cases that `deleted_when` would erase could not be counted: "
+            f"{describe_error(error).removesuffix('.')}. Apply again once {settings.source.table} can be read."
+        ) from None
 
 
 def _plan_question(sql: Sql, terms: Terms, model: ModelChoice, keep_labels: bool) -> QuestionPlan:

@@ -1,11 +1,22 @@
+-- needs: text/plain
 -- How cases come in. `submit`, `import` and following a table all end in put_cases.
 
-create type incoming_case as (case_id text, fields jsonb, created_at timestamptz, attributes jsonb);
+-- updated_at is when the source last changed the ticket: null if unknown, and infinity for what it holds right now.
+create type incoming_case as (
+    case_id text, fields jsonb, created_at timestamptz, attributes jsonb, updated_at timestamptz
+);
 
 create function incoming_case(
     case_id text, fields jsonb, created_at timestamptz, attributes jsonb, updated_at timestamptz default null
 ) returns incoming_case language sql immutable parallel safe
-return (case_id, fields, created_at, attributes)::incoming_case;
+return (case_id, fields, created_at, attributes, updated_at)::incoming_case;
+
+create function is_erased(case_id text) returns boolean language sql stable
+return exists (select from tombstone where id_sha256 = (select tombstone_for(case_id, id) from installation));
+
+-- Four bytes: enough to know a text again, and too few to single one out from many guesses.
+create function fingerprint_for(the_case bigint, text text, salt uuid) returns bytea language sql stable
+return substr(sha256(uuid_send(salt) || int8send(the_case) || convert_to(trimmed(text), 'UTF8')), 1, 4);
 
 -- Drops these cases' places in the backlog, before they get others. One that a worker is taking just now is left.
 create function leave_backlog(the_question integer, cases ticket[]) returns void
@@ -21,12 +32,57 @@ begin
     ));
 end $$;
 
--- Returns whether anything changed.
-create function edit_case(incoming incoming_case) returns boolean
+-- Takes cases that were just deleted out of every lane, and out of the count.
+create function unlist_cases(cases ticket[]) returns void
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    insert into running_count (contract_key, change) values (0, -cardinality(cases));
+    delete from queue where ctid = any (array(
+        select place.ctid from unnest(cases) t
+        cross join question q
+        cross join lateral (
+            select ctid from queue
+            where question_key = q.key and lane = any (enum_range(null::lane))
+              and created_at = t.created_at and case_key = t.key
+            for update skip locked
+        ) place
+    ));
+end $$;
+select plan_by_index('unlist_cases', replan => true);
+
+-- Queues a case whose text or time was edited, for each question.
+create function queue_edit(old ticket, new ticket, old_fields jsonb, new_fields jsonb) returns void
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    perform leave_backlog(q.key, array[old]) from question q;
+    insert into queue (case_key, created_at, question_key, lane, edited)
+    select new.key, new.created_at, q.key,
+           case
+               when (new.first_revision <> old.first_revision or new.created_at < (select since from installation))
+                and exists (select from label_event where (case_key, label_set) = (new.key, c.label_set))
+                   then lane 'labelled'
+               -- The edit left this question's text alone: its answer is at hand, so it need not wait its turn.
+               when was.settled and before.text = after.text then 'new'
+               else lane_for(new.created_at, new.timed)
+           end,
+           new.revision > 1
+    from question q
+    join contract c on c.key = q.contract_key
+    cross join settled(old.key, q.key, c.key, old.revision) was
+    cross join plain_text(old_fields, c.fields, null) before
+    cross join plain_text(new_fields, c.fields, null) after
+    where q.active and (new.revision <> old.revision or not was.settled);
+end $$;
+
+-- Returns updated, unchanged, older or forgotten. A row that is older than the case only fills what the case lacks.
+create function edit_case(incoming incoming_case, live boolean) returns text
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
+    settings installation;
     old ticket;
     new ticket;
+    is_older boolean;
+    changed boolean;
     first jsonb;
     completed jsonb;
     present jsonb;
@@ -34,11 +90,20 @@ declare
 begin
     select * into old from ticket where case_id = incoming.case_id for no key update;
     if not found then
-        return false;
+        return 'forgotten';
     end if;
     new := old;
+    is_older := coalesce(incoming.updated_at < old.updated_at, false);
+    select * into settings from installation;
     select fields into first from revision where (case_key, number) = (old.key, old.first_revision);
     select fields into present from revision where (case_key, number) = (old.key, old.revision);
+    given := given - array(
+        select f.key from jsonb_each_text(given) f
+        where (is_older and present ? f.key) or exists (
+            select from erased_text e
+            where e.case_key = old.key and e.fingerprint = fingerprint_for(old.key, f.value, settings.id)
+        )
+    );
 
     -- A case is stored with every field that the settings name, blank if need be. So a field that its first revision
     -- lacks was named only later, and its first value belongs to that revision rather than being an edit.
@@ -55,66 +120,72 @@ begin
         new.revision := new.revision + 1;
         insert into revision (case_key, number, fields) values (old.key, new.revision, present || given);
     end if;
-    new.created_at := coalesce(incoming.created_at, old.created_at);
-    new.day := new.created_at at time zone (select timezone from installation);
-    new.timed := old.timed or incoming.created_at is not null;
-    new.attributes := jsonb_strip_nulls(old.attributes || coalesce(incoming.attributes, '{}'));
-    if new = old then
-        return false;
+    if incoming.created_at is not null and not (is_older and old.timed) then
+        new.created_at := incoming.created_at;
+        new.timed := true;
+    end if;
+    new.attributes := jsonb_strip_nulls(case when is_older then coalesce(incoming.attributes, '{}') || old.attributes
+                                             else old.attributes || coalesce(incoming.attributes, '{}') end);
+    changed := new is distinct from old;
+    if incoming.updated_at is not null or (live and changed) then
+        new.updated_at := greatest(old.updated_at, least(incoming.updated_at, now()));
     end if;
 
     update ticket
-    set (created_at, day, revision, first_revision, timed, attributes)
-      = (new.created_at, new.day, new.revision, new.first_revision, new.timed, new.attributes)
-    where key = old.key;
-
-    if new.revision = old.revision and new.created_at = old.created_at then
-        return true;
+    set (created_at, day, revision, first_revision, timed, attributes, updated_at)
+      = (new.created_at, new.created_at at time zone settings.timezone, new.revision, new.first_revision, new.timed,
+         new.attributes, new.updated_at)
+    where key = old.key and new is distinct from old;
+    if new.revision <> old.revision or new.created_at <> old.created_at then
+        perform queue_edit(old, new, present, present || given), note_write(settings.settings_version, array[old.key]);
     end if;
-    perform leave_backlog(q.key, array[old]) from question q;
-    insert into queue (case_key, created_at, question_key, lane, edited)
-    select new.key, new.created_at, q.key,
-           case
-               when (new.first_revision <> old.first_revision or new.created_at < (select since from installation))
-                and exists (select from label_event where (case_key, label_set) = (new.key, c.label_set))
-                   then lane 'labelled'
-               -- The edit left this question's text alone: its answer is at hand, so it need not wait its turn.
-               when was.settled and before.text = after.text then 'new'
-               else lane_for(new.created_at, new.timed)
-           end,
-           new.revision > 1
-    from question q
-    join contract c on c.key = q.contract_key
-    cross join settled(old.key, q.key, c.key, old.revision) was
-    cross join prepared_text(present, c.fields, c.max_chars) before
-    cross join prepared_text(present || given, c.fields, c.max_chars) after
-    where q.active and (new.revision <> old.revision or not was.settled);
-    return true;
+    return case when changed then 'updated' when is_older then 'older' else 'unchanged' end;
 end $$;
 
--- Ids must not repeat within one call. A `live` case comes from `submit`: without a time it has really just been
--- created, and it may lack fields. A file or table gives every field.
-create function put_cases(
-    cases incoming_case[], live boolean, out added integer, out updated integer, out forgotten integer
-)
+-- Fails with a serialization error if one of these ids was erased after the transaction's snapshot was taken. A unique
+-- index sees what a snapshot cannot, so a tombstone is laid for each new id and lifted again.
+create function refuse_unseen_erasures(cases incoming_case[]) returns void
+language plpgsql set search_path = backscore, pg_temp as $$
+declare
+    laid bytea[];
+begin
+    with probes as (
+        insert into tombstone (id_sha256)
+        select tombstone_for(c.case_id, i.id) from unnest(cases) c, installation i
+        where not exists (select from ticket t where t.case_id = c.case_id collate "C" offset 0)
+        on conflict do nothing
+        returning id_sha256
+    )
+    select array_agg(id_sha256) into laid from probes;
+    delete from tombstone where id_sha256 = any (laid);
+end $$;
+
+-- Adds the cases that are neither stored nor erased, and returns how many that is.
+create function add_cases(cases incoming_case[], live boolean) returns integer
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
     salt uuid;
     blank jsonb;
     zone text;
+    settings_seen integer;
+    keys bigint[];
+    erased ticket[];
 begin
-    select id, blank_fields, timezone into salt, blank, zone from installation;
+    select id, blank_fields, timezone, settings_version into salt, blank, zone, settings_seen from installation;
+    if current_setting('transaction_isolation') in ('repeatable read', 'serializable') then
+        perform refuse_unseen_erasures(cases);
+    end if;
     with unknown as materialized (
         select nextval('ticket_key') as key, c.*
         from unnest(cases) c
-        -- One snapshot sees either a case or its tombstone, so a `forget` that commits meanwhile is not undone.
         where not exists (select from ticket t where t.case_id = c.case_id collate "C" offset 0)
           and not ((select exists (select from tombstone))
                    and exists (select from tombstone where id_sha256 = tombstone_for(c.case_id, salt) offset 0))
     ), tickets as (
-        insert into ticket (key, created_at, day, timed, case_id, attributes)
+        insert into ticket (key, created_at, day, timed, case_id, attributes, updated_at)
         select key, coalesce(created_at, now()), coalesce(created_at, now()) at time zone zone,
-               live or created_at is not null, case_id, coalesce(jsonb_strip_nulls(attributes), '{}')
+               live or created_at is not null, case_id, coalesce(jsonb_strip_nulls(attributes), '{}'),
+               case when live or updated_at is not null then least(updated_at, now()) end
         from unknown
         on conflict (case_id) do nothing
         returning key, created_at, timed
@@ -128,56 +199,59 @@ begin
         from question q cross join tickets t
         where q.active
     ), counted as (
-        insert into running_count (contract_key, change) select 0, count(*) from tickets having count(*) > 0 returning change
+        insert into running_count (contract_key, change) select 0, count(*) from tickets having count(*) > 0
+    ), noted as (
+        insert into recent_write (settings_version, case_keys)
+        select settings_seen, array_agg(key) from tickets having count(*) > 0
+        returning case_keys
     )
-    select coalesce((select change from counted), 0), 0, 0 into added, updated, forgotten;
+    select case_keys into keys from noted;
+
+    -- An erasure may have committed while that statement ran, or waited for it. Any later one waits for us.
+    erased := array(
+        select t from ticket t
+        where (select exists (select from tombstone)) and t.key = any (keys)
+          and exists (select from tombstone where id_sha256 = tombstone_for(t.case_id, salt) offset 0)
+    );
+    if cardinality(erased) > 0 then
+        delete from revision where case_key in (select key from unnest(erased));
+        delete from ticket where key in (select key from unnest(erased));
+        perform unlist_cases(erased);
+    end if;
+    return coalesce(cardinality(keys), 0) - cardinality(erased);
+end $$;
+
+-- Ids must not repeat within one call. A `live` case comes from `submit`: without a time it has really just been
+-- created, and it may lack fields. A file or table gives every field.
+create function put_cases(
+    cases incoming_case[], live boolean, out added integer, out updated integer, out forgotten integer, out older integer
+)
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    added := add_cases(cases, live);
+    updated := 0;
+    forgotten := 0;
+    older := 0;
     if added = cardinality(cases) then
         return;
     end if;
 
     -- Rows that plainly say nothing new are passed over without a lock.
-    select count(*) filter (where case
-               when t.key is null then false
-               when r.fields @> coalesce(c.fields, '{}') and coalesce(c.created_at, t.created_at) = t.created_at
-                and jsonb_strip_nulls(t.attributes || coalesce(c.attributes, '{}')) = t.attributes then false
-               else edit_case(c)
-           end),
-           count(*) filter (where t.key is null)
-    into updated, forgotten
-    from unnest(cases) c
-    left join lateral (select * from ticket where case_id = c.case_id collate "C" offset 0) t on true
-    left join lateral (select fields from revision where (case_key, number) = (t.key, t.revision) offset 0) r on true;
+    with edits as materialized (
+        select case
+                   when t.key is null then 'forgotten'
+                   when r.fields @> coalesce(c.fields, '{}') and coalesce(c.created_at, t.created_at) = t.created_at
+                    and jsonb_strip_nulls(t.attributes || coalesce(c.attributes, '{}')) = t.attributes
+                    and (c.updated_at is null or least(c.updated_at, now()) <= t.updated_at) then 'unchanged'
+                   else edit_case(c, live)
+               end as outcome
+        from unnest(cases) c
+        left join lateral (select * from ticket where case_id = c.case_id collate "C" offset 0) t on true
+        left join lateral (select fields from revision where (case_key, number) = (t.key, t.revision) offset 0) r on true
+    )
+    select count(*) filter (where outcome = 'updated'), count(*) filter (where outcome = 'forgotten'),
+           count(*) filter (where outcome = 'older')
+    into updated, forgotten, older
+    from edits;
 end $$;
 select plan_by_index('put_cases', replan => false);
-
-create function submit(
-    case_id text, fields jsonb, created_at timestamptz default null, attributes jsonb default null
-) returns text
-language plpgsql security definer set search_path = backscore, pg_temp as $$
-declare
-    result record;
-    problem text := case
-        when coalesce(case_id, '') = '' then 'case_id is empty. Pass the ticket''s id as text.'
-        when octet_length(case_id) > 500 then 'case_id is over 500 bytes. Pass the ticket''s id, not its text.'
-        when jsonb_typeof(fields) <> 'object' or fields @? 'strict $.* ? (@.type() == "object" || @.type() == "array")'
-            then 'fields must be a flat JSON object, such as {"subject": "...", "body": "..."}.'
-        when pg_column_size(fields) > 8 * 1024 * 1024 then 'fields is over 8 MB. Leave out attachments.'
-        when jsonb_typeof(attributes) <> 'object' then 'attributes must be a JSON object, such as {"brand": "..."}.'
-        when created_at not between '1900-01-01Z' and '9000-01-01Z' then 'created_at is not a plausible time.'
-    end;
-begin
-    if problem is null and fields is null then
-        perform from ticket t where t.case_id = submit.case_id collate "C";
-        problem := case when not found then 'a new case needs fields.' end;
-    end if;
-    if problem is not null then
-        raise exception 'backscore.submit: %', problem using errcode = 'invalid_parameter_value';
-    end if;
-    result := put_cases(array[(case_id, fields, created_at, attributes)::incoming_case], true);
-    return case 1 when result.added then 'added' when result.updated then 'updated'
-                  when result.forgotten then 'forgotten' else 'unchanged' end;
-end $$;
-
-comment on function submit is
-    'Adds or updates a case inside the caller''s transaction. What is left out is kept; a null attribute is removed. '
-    'Returns added, updated, unchanged or forgotten.';

@@ -65,39 +65,3 @@ select describe('progress', 'A row for each question, with the same counts as `s
     "paused_reason": "Why the question is paused, if it is.",
     "refit_waits_for": "What the last check found missing for a refit."
 }');
-
-create view scoring_health (component, name, ok, state, reason, at) as
-select 'question', name, paused_reason is null, case when paused_reason is null then 'active' else 'paused' end,
-       paused_reason, null::timestamptz
-from question where active
-union all
-select 'new cases', 'oldest waiting', not late,
-       case when late then 'late' when oldest is null then 'none' else 'waiting' end,
-       case when late then 'A new case has waited for over five minutes. See the servers and workers.' end, oldest
-from installation i
-cross join lateral (
-    select least((select min(queued_at) from queue
-                  where question_key = any (array(select key from question)) and lane = 'new'),
-                 (select min(queued_at) from claim where lane = 'new'))
-    offset 0
-) waiting (oldest)
-cross join lateral (
-    select coalesce(oldest < now() - interval '5 minutes', false) and i.paused is distinct from 'all'
-) rule (late)
-union all
-select 'scoring', 'last progress', not stalled,
-       case when stalled then 'stalled' when i.paused is not null then 'paused'
-            when waiting_since is null then 'idle' else 'working' end,
-       case when stalled then 'Work is waiting, and nothing was scored for five minutes. See the servers and workers.'
-            when i.paused = 'all' then 'Paused. `backscore resume` goes on.'
-            when i.paused = 'backlog' then 'Only new cases are scored. `backscore resume` goes on.' end,
-       answered_at
-from installation i
-cross join lateral (
-    select least((select min(queued_at) from lane_head), (select min(queued_at) from claim)),
-           (select max(answered_at) from server)
-    offset 0
-) work (waiting_since, answered_at)
-cross join lateral (
-    select waiting_since is not null and greatest(waiting_since, answered_at) < now() - interval '5 minutes'
-) rule (stalled);

@@ -111,6 +111,8 @@ begin
         where paused_reason is not null and key in (select question_key from unnest(answered));
     end if;
 
+    update server set total_failures = total_failures + jsonb_array_length(faults)
+    where key = my_server and faults <> '[]';
     perform record_fault(my_lease, f.digest, f.blame, f.reason)
     from jsonb_to_recordset(faults) f (digest uuid, blame text, reason text);
     perform requeue_claims(my_lease, in_flight);

@@ -54,52 +54,6 @@ begin
     select case_key, created_at, queued_at, question_key, lane, attempts, outages, revision > 1 from returned;
 end $$;
 
--- Rebuilds a question's queue from what is true: every case that lacks a score under the present contract.
-create function rebuild_queue(the_question integer) returns bigint
-language plpgsql set search_path = backscore, pg_temp as $$
-declare
-    c contract;
-    queued bigint;
-begin
-    perform lock_scoring();
-    select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
-    -- One statement, so that a case submitted meanwhile neither loses its row nor gets two.
-    with dropped as (
-        delete from queue where ctid = any (array(
-            select ctid from queue where question_key = the_question for update skip locked
-        ))
-    ), done as not materialized (
-        select case_key, revision from score where contract_key = c.key and not void
-        union all
-        select case_key, revision from failure where contract_key = c.key
-    ), missing as (
-        select t.*, false as labelled from ticket t
-        where not exists (select from done where (case_key, revision) = (t.key, t.revision))
-        union all
-        select t.*, true from current_label l join ticket t on t.key = l.case_key
-        where l.label_set = c.label_set
-          and not exists (select from done where (case_key, revision) = (t.key, t.first_revision))
-        union all  -- `since` holds back no labelled case
-        select t.*, true from current_label l join ticket t on t.key = l.case_key
-        where l.label_set = c.label_set and t.revision <> t.first_revision
-          and t.created_at < (select since from installation)
-          and not exists (select from done where (case_key, revision) = (t.key, t.revision))
-    )
-    insert into queue (case_key, created_at, question_key, lane, edited)
-    select key, created_at, the_question, lane, revision > 1
-    from (
-        select key, created_at, revision, bool_or(labelled) as labelled,
-               min(lane_for(created_at, timed)) filter (where not labelled) as own_lane
-        from missing group by key, created_at, revision
-    ) wanted
-    cross join lateral (
-        select lane 'labelled' where labelled union all select own_lane where own_lane = 'new' or not labelled
-    ) lanes (lane)
-    where (select active from question where key = the_question);
-    get diagnostics queued = row_count;
-    return queued;
-end $$;
-
 -- Queues these cases again, each in its usual lane.
 create function requeue_cases(the_question integer, keys bigint[]) returns void
 language plpgsql set search_path = backscore, pg_temp as $$
@@ -117,12 +71,13 @@ begin
 end $$;
 select plan_by_index('requeue_cases', replan => true);
 
+-- Scoring goes on meanwhile: it passes over a failed case until this commits, and then finds it in the queue.
 create function retry_failures(the_question integer) returns bigint
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
     keys bigint[];
 begin
-    perform lock_scoring();
+    perform lock_erasure(shared => true);
     with cleared as (
         delete from failure f using question q
         where q.key = the_question and f.contract_key in (q.contract_key, q.serving_key)
@@ -131,5 +86,6 @@ begin
     select array_agg(distinct t.key) into keys
     from cleared join ticket t on t.key = cleared.case_key and cleared.revision in (t.revision, t.first_revision);
     perform requeue_cases(the_question, keys);
+    perform rebuild_queue(question_key) from unqueued_question where question_key = the_question;
     return coalesce(cardinality(keys), 0);
 end $$;

@@ -10,6 +10,11 @@ from psycopg.sql import SQL, Composable, Literal
 from backscore.cases.following.source import Source
 from backscore.core.database import DATABASE_ERRORS, Database, Sql
 from backscore.core.queries import query
+from backscore.core.waiting import is_lock_conflict
+
+
+class SourceBusy(Exception):
+    """The source's owner is at work on it, and the read gave way."""
 
 
 def copy_changes(database: Database, source: Source, timezone: str, changed_since: str | None) -> str | None:
@@ -24,32 +29,46 @@ def copy_changes(database: Database, source: Source, timezone: str, changed_sinc
     copy = SQL(query("following.copy_changes")).format(
         row_hash=source.row_hash, columns=source.columns, table=source.table, id=source.id, recent=recent, newest=newest
     )
-    with database.transaction() as sql, _giving_way(database, sql):
-        sql.run("following.session", zone=timezone)
+    with _reading(database, timezone) as sql:
         [(copied, mark)] = sql.driver.execute(copy).fetchall()
         drop_unusable = SQL(query("following.drop_unusable")).format(table=source.table, id=source.id)
-        unusable = sql.driver.execute(drop_unusable).fetchone() if copied else None
-        # Such a row gets no mark, so each look at all rows meets it again until it is mended.
-        if unusable or not changed_since:
-            notice = unusable and "The case {!r} {}, so it was passed over.".format(*unusable)
-            sql.run("following.record_skipped", notice=notice)
+        unusable = sql.driver.execute(drop_unusable).fetchall() if copied else []
+    # Such a row gets no mark, so each look at all rows meets it again until it is mended.
+    if unusable or not changed_since:
+        notice = "The case {!r} {}, so it was passed over.".format(*unusable[0]) if unusable else None
+        with database.connect() as sql:
+            sql.run("following.record_skipped", notice=notice, rows=len(unusable))
     return str(mark) if mark is not None else None
 
 
-@contextmanager
-def _giving_way(database: Database, sql: Sql) -> Iterator[None]:
-    """Cancels the read as soon as anyone waits for it, as a migration of the source would."""
-    reader, done = sql.value("following.reader_pid"), threading.Event()
+def shows_rows(database: Database, source: Source, timezone: str) -> bool:
+    with _reading(database, timezone) as sql:
+        [(found,)] = sql.driver.execute(SQL(query("following.has_rows")).format(table=source.table)).fetchall()
+    return bool(found)
 
-    def watch() -> None:
+
+@contextmanager
+def _reading(database: Database, timezone: str) -> Iterator[Sql]:
+    """A transaction that is cancelled as soon as anyone waits for it, as a migration of the source would."""
+    done, cancelled = threading.Event(), threading.Event()
+
+    def watch(reader: int) -> None:
         while not done.wait(0.1):
             with contextlib.suppress(*DATABASE_ERRORS):
-                database.value("following.give_way", reader=reader)
+                if database.value("following.give_way", reader=reader):
+                    cancelled.set()
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
     try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
+        with database.transaction() as sql:
+            sql.run("following.session", zone=timezone, patience="200ms")
+            watcher = threading.Thread(target=watch, args=[sql.value("following.reader_pid")], daemon=True)
+            watcher.start()
+            try:
+                yield sql
+            finally:
+                done.set()
+                watcher.join()
+    except DATABASE_ERRORS as error:
+        if cancelled.is_set() or is_lock_conflict(error):
+            raise SourceBusy from None
+        raise

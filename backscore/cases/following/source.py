@@ -11,7 +11,8 @@ from backscore.core.names import name_key
 from backscore.core.queries import query
 from backscore.core.settings import Settings, SourceSettings
 
-_TIMES = ("timestamp with time zone", "timestamp without time zone", "date", "text", "character varying")
+_TIMES = ("timestamp with time zone", "timestamp without time zone", "date")
+_TEXTS = ("text", "character varying")
 _EPOCHS = ("bigint", "integer", "numeric", "double precision")
 
 
@@ -24,7 +25,15 @@ class Source:
     changed: Composable | None
     deleted: Composable
     row_hash: Composable
-    columns: Composable  # created_at, deleted, case_id, fields, attributes and labels
+    columns: Composable  # created_at, states_time, deleted, case_id, fields, attributes and labels
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What Postgres's catalog and statistics say about the tables under the source."""
+
+    fingerprint: str | None  # changes with each write; None where writes leave no sign, as in a foreign table
+    guards_rows: bool  # one of them holds rows under row-level security
 
 
 def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
@@ -48,17 +57,17 @@ def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
             Literal(list(values)), SQL(", ").join(values.values())
         )
 
-    created_at = _moment(find(source.time), types) if source.time else SQL("null::timestamptz")
+    stated_time, created_at = _time(find(source.time), types) if source.time else (SQL("null::timestamptz"),) * 2
     # The condition is SQL on purpose: whoever writes the settings already holds the database's URL.
     deleted = SQL("coalesce(({}\n), false)").format(SQL(source.deleted_when or "false"))
     # Null is written as blank, so that a field which is cleared at the source is cleared here too.
     fields = {name: SQL("coalesce({}, '')").format(text(name)) for name in settings.fields}
     attributes = {name: text(name) for name in settings.cases.attributes}
     labels = {question: text(column) for question, column in source.labels.items()}
-    parts = [created_at, deleted, *fields.values(), *attributes.values(), *labels.values()]
+    parts = [stated_time, deleted, *fields.values(), *attributes.values(), *labels.values()]
     # Part by part, which spares building one long text for each row of the table.
     hashes = (SQL('coalesce(hashtextextended({}::text collate "C", {}), 0)').format(p, n) for n, p in enumerate(parts))
-    columns: list[Composable] = [created_at, deleted, text(source.id)]
+    columns: list[Composable] = [created_at, SQL("{}::text <> ''").format(stated_time), deleted, text(source.id)]
     columns += [as_object(fields), as_object(attributes), as_object(labels)]
     return Source(
         name=source.table,
@@ -72,29 +81,27 @@ def find_source(sql: Sql, settings: Settings, source: SourceSettings) -> Source:
     )
 
 
-def _moment(column: str, types: dict[str, str]) -> Composable:
+def _time(column: str, types: dict[str, str]) -> tuple[Composable, Composable]:
+    """The value to compare a row by, and the time that it means. Neither can fail on a bad cell."""
+    cell = Identifier(column)
     if types[column] in _EPOCHS:
-        # Seconds, or milliseconds where seconds would be after the year 5000.
-        return SQL("to_timestamp({0} / case when {0} > 1e11 then 1000.0 else 1 end)").format(Identifier(column))
-    if types[column] not in _TIMES:
-        raise UserError(f"The column {column!r} holds {types[column]}, not times. Correct `time` in [source].")
-    if types[column] in ("text", "character varying"):
-        # Only year first: Postgres would guess the order of day and month.
-        return SQL(
-            r"""(case when {0} ~ '^\s*\d{{4}}-' then {0}
-                      when {0} <> '' then 'not ISO 8601: ' || left({0}, 40) end)::timestamptz"""
-        ).format(Identifier(column))
-    return SQL("{}::timestamptz").format(Identifier(column))
+        return cell, SQL("backscore.read_epoch({}::numeric)").format(cell)
+    if types[column] in _TEXTS:
+        return cell, SQL('backscore.read_time({} collate "C")').format(cell)
+    if types[column] in _TIMES:
+        return (SQL("{}::timestamptz").format(cell),) * 2
+    raise UserError(f"The column {column!r} holds {types[column]}, not times. Correct `time` in [source].")
 
 
-def count_deleted(sql: Sql, source: Source) -> int:
+def count_deleted(sql: Sql, source: Source, timezone: str) -> int:
     """How many stored cases following it would erase."""
-    statement = SQL(query("following.count_deleted"))
-    [(count,)] = sql.driver.execute(statement.format(source.id, source.table, source.deleted)).fetchall()
+    statement = SQL(query("following.count_deleted")).format(id=source.id, table=source.table, deleted=source.deleted)
+    with sql.driver.transaction():
+        sql.run("following.session", zone=timezone, patience="5s")
+        [(count,)] = sql.driver.execute(statement).fetchall()
     return int(count)
 
 
-def activity(sql: Sql, source: Source) -> str:
-    """Changes whenever a table under the source is written, truncated or replaced, without reading a row."""
-    found: str = sql.value("following.activity", oid=source.oid)
-    return found
+def activity(sql: Sql, source: Source) -> Activity:
+    """Reads no row of the source."""
+    return Activity(*sql.row("following.activity", oid=source.oid))

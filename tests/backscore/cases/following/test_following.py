@@ -1,71 +1,10 @@
 """Keeping in step with a table that someone else owns."""
 
-import os
 import threading
-import uuid
-
-import psycopg
-import pytest
-from psycopg.conninfo import conninfo_to_dict
 
 from backscore.cases.following.passes import follow_source
+from tests.desk import TABLE
 from tests.site import wait_for
-
-TABLE = """
-    create table desk.ticket (
-        "Ticket ID" bigint, created_at timestamp, body text, brand text, reason text, status text, assignee text,
-        synced timestamptz default now()
-    );
-    grant select on desk.ticket to owner
-"""
-SOURCE = {
-    "table": "desk.ticket",
-    "id": "ticket_id",
-    "time": "created_at",
-    "changed": "synced",
-    "labels": {"refund": "reason"},
-    "deleted_when": "status like 'deleted%'",
-}
-
-
-class Desk:
-    """The source's owner. Backscore may only read."""
-
-    def __init__(self, site):
-        self.site = site
-        self.connection = self.connect(autocommit=True)
-
-    def connect(self, **options):
-        name = conninfo_to_dict(self.site.database_url)["dbname"]
-        return psycopg.connect(os.environ["TESTS_POSTGRES"], dbname=name, **options)
-
-    def add(self, first, last=None, connection=None, synced="now"):
-        (connection or self.connection).execute(
-            """
-            insert into desk.ticket ("Ticket ID", created_at, body, brand, synced)
-            select n, '2026-01-01 12:00', 'ticket ' || n, 'north', %s from generate_series(%s::int, %s::int) n
-            """,
-            [synced, first, last or first],
-        )
-
-    def edit(self, number, **changes):
-        for column, value in changes.items():
-            self.connection.execute(f'update desk.ticket set {column} = %s where "Ticket ID" = %s', [value, number])
-
-    def follow(self):
-        self.site.sql("update backscore.source_state set sweep_wanted_at = now(), problem = null")
-        follow_source(self.site.database)
-        return self.site.sql("select ok, reason from backscore.health where component = 'source'")[0]
-
-
-@pytest.fixture
-def desk(site):
-    desk = Desk(site)
-    desk.connection.execute(f"create schema desk; grant usage on schema desk to owner; {TABLE}")
-    cases = {"attributes": ["brand"], "timezone": "Europe/Berlin"}
-    site.apply(source=SOURCE.copy(), cases=cases, refund={"labels": {"yes": ["Refund"]}})
-    with desk.connection:
-        yield desk
 
 
 def labels(site):
@@ -202,19 +141,20 @@ def test_an_unknown_label_is_named_by_its_case_alone_until_it_is_mended_or_forgo
 
 def test_following_a_view_gives_way_to_its_owners_migration(site, desk):
     desk.add(1, 5)
-    nap = f"nap_{uuid.uuid4().hex}"
     desk.connection.execute(
-        f"""
-        create view desk.{nap} as select * from desk.ticket where pg_sleep(100) is not null;
-        grant select on desk.{nap} to owner
+        """
+        create view desk.slow as select * from desk.ticket where pg_sleep(100) is not null;
+        grant select on desk.slow to owner
         """
     )
-    site.apply(source={"table": f"desk.{nap}"})
+    site.apply(source={"table": "desk.slow"})
     reading = threading.Thread(target=desk.follow)
     reading.start()
-    wait_for(lambda: site.sql("select from pg_stat_activity where wait_event = 'PgSleep' and query ~ %s", nap))
+    wait_for(
+        lambda: site.sql("select from pg_stat_activity where (wait_event, datname) = ('PgSleep', current_catalog)")
+    )
     desk.connection.execute("set lock_timeout = '30s'; alter table desk.ticket add column tags text")
     reading.join()
-    desk.connection.execute(f"create or replace view desk.{nap} as select * from desk.ticket")
+    desk.connection.execute("create or replace view desk.slow as select * from desk.ticket")
     assert desk.follow().ok
     assert site.progress().cases == 5
