@@ -38,6 +38,14 @@ def follow() -> None:
     follow_source(database(), stopping)
 
 
+@app.role("learn")
+@in_one_process
+def learn() -> None:
+    from backscore.maps.learned_values import apply_learners
+
+    apply_learners(database(), stopping)
+
+
 @app.role("notify")
 @in_one_process
 def notify() -> None:

@@ -16,6 +16,8 @@ select count(*) from backscore.slot_in_use;
 -- Those that these settings need a process for.
 select unnest(array['tick', 'refit'])
 union all select 'follow' from backscore.source_state
+union all select 'learn' from backscore.installation
+where jsonb_path_exists(settings::jsonb, '$.questions.*.learn ? (@ == true)') or exists (select from backscore.due_learning)
 union all select 'notify' from backscore.installation
 where json_typeof(settings -> 'notify') = 'object' or exists (select from backscore.due_notify);
 

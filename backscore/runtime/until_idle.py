@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 
-from backscore.core.database import DATABASE_ERRORS, Database, Row, Sql
+from backscore.core.database import DATABASE_ERRORS, Database, Row
 from backscore.core.errors import UserError
 from backscore.runtime.supervisor import Supervisor
 
 # What never worked in this run is probably not there. What did is probably being restarted.
 PATIENCE_AT_FIRST_SECONDS = 5
 PATIENCE_SECONDS = 120
+_NO_TICKS = "The scheduler has done nothing for two minutes. `backscore run` shows its log."
 
 
 def run_until_idle(
@@ -24,7 +25,8 @@ def run_until_idle(
         began: datetime = sql.value("database.clock")
         sql.run("until_idle.want_sweep")
     was_served = asked_for_refit = False
-    fine_at, announced = time.monotonic(), None
+    fine_at = ticked_at = time.monotonic()
+    announced = None
     with supervisor:
         while supervisor.tend():
             try:
@@ -37,12 +39,16 @@ def run_until_idle(
                         if state.unverified and not state.working:
                             sql.run("until_idle.want_checks")
                     elif not asked_for_refit:
-                        _ask_for_refit(sql)
+                        sql.run("until_idle.want_refits")
                         asked_for_refit = True
                     elif not state.refitting and not state.question_problem:
                         return _refuse_if_paused(state)
                 problem, patience = _obstacle(state, was_served)
-                if problem is None and not state.ticking:
+                if state.ticking:
+                    ticked_at = time.monotonic()
+                elif time.monotonic() - ticked_at > PATIENCE_SECONDS:
+                    raise UserError(supervisor.redis_problem() or _NO_TICKS)
+                elif problem is None:
                     problem, patience = supervisor.redis_problem(), PATIENCE_SECONDS
             except DATABASE_ERRORS:
                 problem, patience = (
@@ -57,10 +63,6 @@ def run_until_idle(
                 on_outage(announced := problem)
             time.sleep(0.25)
     return None
-
-
-def _ask_for_refit(sql: Sql) -> None:
-    sql.run("until_idle.want_refits")
 
 
 def _obstacle(state: Row, was_served: bool) -> tuple[str | None, float]:

@@ -16,6 +16,7 @@ language plpgsql set search_path = backscore, pg_temp as $$
 begin
     perform lock_scoring();
     perform requeue_claims();
+    perform catch_up();
     delete from process where seen_at < now() - interval '1 hour';
 
     if (select count(*) > count(distinct contract_key) from (select * from running_count limit 20000) oldest) then
@@ -30,6 +31,7 @@ begin
     select 'scoring', count(*) from useful_slot
     union all select 'refit', 1 where exists (select from due_refit)
     union all select 'follow', 1 from source_state
+    union all select 'learn', 1 from due_learning
     union all select 'notify', 1 where exists (select from due_notify);
 end $$;
 select plan_by_index('tick', replan => false);
