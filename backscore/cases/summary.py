@@ -13,7 +13,9 @@ def describe_cases(summary: ImportSummary, *, dry_run: bool) -> Iterator[str]:
     would_be = "would be " * dry_run
     yield file.describe()
     unchanged = staged.tickets - cases.total()
-    outcome = f": {cases['added']:,} cases {would_be}added, {cases['updated']:,} updated, {unchanged:,} unchanged"
+    outcome = (
+        f": {counted(cases['added'], 'case')} {would_be}added, {cases['updated']:,} updated, {unchanged:,} unchanged"
+    )
     yield f"Read {counted(staged.rows, 'row')}{outcome * bool(file.fields)}."
     if file.rows == "comments":
         yield "Each row is a comment. Only a ticket's opening message is read, and never a private note."

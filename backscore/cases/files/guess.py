@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from backscore.cases.files.layout import early_time_columns, likely_id_columns, usual_id_column, usual_time_column
 from backscore.cases.files.marks import comment_markers
-from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, TICKET_WORDS
+from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, names_a_ticket_id
 from backscore.cases.files.profiles import Profile, profile_columns, resemble
 from backscore.cases.files.table import Table
 from backscore.cases.files.texts import text_columns
@@ -98,7 +98,7 @@ def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str]) -> bool:
         marker.applies(cell) for marker in comment_markers(profiles) for cell in profiles[marker.column].values
     )
     # As in a table of comments, with `id` for the comment and `ticket_id` for its ticket.
-    has_own_ids = TICKET_WORDS.are_in(id) and any(
+    has_own_ids = names_a_ticket_id(id) and any(
         profile.share_distinct == 1 and (name_key(column) == "id" or COMMENT_WORDS.are_in(column))
         for column, profile in profiles.items()
         if column not in (id, *text) and ID_WORDS.are_in(column)

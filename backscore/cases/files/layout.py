@@ -15,10 +15,10 @@ from backscore.cases.files.names import (
     PERSON_WORDS,
     ROW_NUMBER_WORDS,
     SUBJECT_NAMES,
-    TICKET_WORDS,
     TIME_NAMES,
     UPDATE_TIME_NAMES,
     VAGUE_TIME_NAMES,
+    names_a_ticket_id,
 )
 from backscore.cases.files.profiles import Profile, profile_columns
 from backscore.cases.files.table import Table
@@ -60,12 +60,12 @@ def likely_id_columns(profiles: Mapping[str, Profile]) -> list[str]:
         are_codes = all(len(value) <= 200 and _CODE.search(value) for value in profile.values)
         is_named = ID_WORDS.are_in(column)
         is_first = place == 0 and not any("@" in value for value in profile.values)
-        is_distinct = profile.share_distinct > 0.95 or (is_named and TICKET_WORDS.are_in(column))
+        is_distinct = profile.share_distinct > 0.95 or names_a_ticket_id(column)
         are_words = any(" " in value for value in profile.values) and profile.mean_words > 1
         return are_codes and is_distinct and (is_named or is_first) and not (are_words or profile.is_times)
 
     likely = [each.column for place, each in enumerate(profiles.values()) if is_likely(place, each)]
-    return sorted(likely, key=lambda column: not TICKET_WORDS.are_in(column))
+    return sorted(likely, key=lambda column: not names_a_ticket_id(column))
 
 
 def usual_time_column(table: Table) -> str | None:

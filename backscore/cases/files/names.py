@@ -11,6 +11,10 @@ def _keys(names: str) -> tuple[str, ...]:
     return tuple(name_key(name) for name in names.split(","))
 
 
+def _words_of(column: str) -> list[str]:
+    return [word.lower() for word in _WORD_BORDER.split(column) if word]
+
+
 class Words:
     """Words to look for in a column's name. One that ends in * may begin a longer word."""
 
@@ -18,7 +22,10 @@ class Words:
         self._pattern = re.compile("|".join(words.replace("*", r"\w*").split()))
 
     def are_in(self, column: str) -> bool:
-        return any(self._pattern.fullmatch(word.lower()) for word in _WORD_BORDER.split(column))
+        return any(map(self._pattern.fullmatch, _words_of(column)))
+
+    def make_up(self, column: str) -> bool:
+        return all(map(self._pattern.fullmatch, _words_of(column)))
 
 
 # Jira's key comes before its numeric id because the key is what people see and put in label files.
@@ -71,8 +78,11 @@ USUAL_NAMES = frozenset(ID_NAMES + TIME_NAMES + SUBJECT_NAMES + BODY_NAMES)
 SUBJECT_WORDS = Words("subject title summary headline")
 BODY_WORDS = Words("descri* body text message content narrative details beschreibung")
 COMMENT_WORDS = Words("comment* coment* kommentar* conversation* thread* messages part parts article* reply replies")
-TICKET_WORDS = Words("ticket* case issue incident request conversation thread vorgang* chamado")
-ID_WORDS = Words("id uuid guid key ref refer* référence nr no num* número numéro code protocol* ticket* vorgang*")
+_TICKET = "ticket* case issue incident request conversation thread vorgang* chamado"
+_ID = "id uuid guid key ref refer* référence nr no num* número numéro code protocol*"
+_TICKET_WORDS = Words(_TICKET)
+_TICKET_ID_WORDS = Words(f"{_TICKET} {_ID} parent source de del do du")
+ID_WORDS = Words(f"{_ID} ticket* vorgang*")
 ROW_NUMBER_WORDS = Words("unnamed index row line")
 TIME_WORDS = Words("time* date* data datum fecha creat* open* epoch at ts")
 CREATION_WORDS = Words("creat* open* start* submit* receiv* report* logged raised abert* ouvert* apertura eingang*")
@@ -80,6 +90,7 @@ PERSON_WORDS = Words("""
     name names caller requester requestor reporter creator submitter assignee assigned owner author sender recipient
     contact watcher* participant* customer client* user* employee agent tech technician by from to cc email mail phone
     address company organi?ation account order signature nom nombre nome kunde* absender demandeur requerente
+    клиент*
 """)
 MENU_WORDS = Words("""
     status state stage type typ tipo categor* kategor* catégor* subcategory sub priorit* product project group team
@@ -97,3 +108,8 @@ LATER_TIME_WORDS = Words("""
     deadline respon* repl* assign* sync* export* label* sla purchas* order* birth* dob geburt* naissance nacimiento
     nascimento рождения geschlossen gelöst fällig* aktualis* geändert clôture cierre fechamento atualiz* actualiz*
 """)
+
+
+def names_a_ticket_id(column: str) -> bool:
+    """True of `parent_ticket_id`, but not of `ticket_form_id`."""
+    return _TICKET_WORDS.are_in(column) and ID_WORDS.are_in(column) and _TICKET_ID_WORDS.make_up(column)

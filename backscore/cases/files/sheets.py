@@ -1,12 +1,13 @@
 """Choosing the sheet that holds the tickets, whatever the workbook's format."""
 
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from itertools import islice
 from typing import Protocol
 
 from backscore.cases.files.cells import MAX_CELL_CHARS, is_blank, listed, overlong, shown
 from backscore.cases.files.grid import NumberedRow
 from backscore.cases.files.header import HEAD_ROWS, body_rows, find_header, known_names
+from backscore.cases.files.text import TextFile
 from backscore.core.errors import UserError
 from backscore.core.names import name_key
 
@@ -19,6 +20,21 @@ class Workbook(Protocol):
     def fraction_read(self) -> float: ...
 
     def rows(self, sheet: str) -> Iterator[NumberedRow]: ...
+
+
+class TextWorkbook:
+    """A workbook in a text file, whose sheets follow one another. `parse` gives each row with its sheet's name."""
+
+    def __init__(self, text: TextFile, parse: Callable[[TextFile], Iterator[tuple[str, NumberedRow]]]) -> None:
+        self._text, self._parse = text, parse
+        self.sheets = {sheet: True for sheet, _ in parse(text)}
+
+    @property
+    def fraction_read(self) -> float:
+        return self._text.fraction_read
+
+    def rows(self, sheet: str) -> Iterator[NumberedRow]:
+        return (row for name, row in self._parse(self._text) if name == sheet)
 
 
 class SheetGrid:

@@ -10,19 +10,21 @@ from pathlib import Path
 from backscore.cases.files.cells import listed, shown
 from backscore.cases.files.delimited import DelimitedGrid
 from backscore.cases.files.grid import Grid
+from backscore.cases.files.html_tables import html_rows
 from backscore.cases.files.json_rows import JsonGrid
 from backscore.cases.files.names import USUAL_NAMES
-from backscore.cases.files.sheets import SheetGrid
+from backscore.cases.files.sheets import SheetGrid, TextWorkbook
 from backscore.cases.files.source import STANDARD_INPUT, first_bytes, plain_file
 from backscore.cases.files.text import TextFile
-from backscore.cases.files.xml_workbook import NAMESPACE, XmlWorkbook
+from backscore.cases.files.xml_workbook import NAMESPACE, xml_rows
 from backscore.core.errors import UserError
 from backscore.core.names import name_key
 
 _NULLS = frozenset({"null", "NULL"})
 _JSON_START = re.compile(r'(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
 _MAIL_START = re.compile(rb"From \S+ .*\d:\d\d.*\n[\w-]+:")
-_MARKUP_START = re.compile(r"<(\?xml|(\w+:)?Workbook|(?P<html>html|!doctype|head|table))\b", re.IGNORECASE)
+_MARKUP_START = re.compile(r"<(\?xml|(\w+:)?Workbook|html|!doctype|head|meta|table)\b", re.IGNORECASE)
+_HTML = re.compile(r"<(html|table)\b", re.IGNORECASE)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
@@ -120,10 +122,14 @@ def open_table(
 
 def _text_grid(path: Path, text: TextFile, known: Collection[str], sheet: str | None) -> Grid:
     opening = next(text.blocks(), "").lstrip()
-    if markup := _MARKUP_START.match(opening):
-        if NAMESPACE not in opening:
-            raise _unreadable(text.name, "a web page" if markup["html"] else "XML, but no Excel workbook")
-        return SheetGrid(XmlWorkbook(text), text.name, known, sheet)
+    if _MARKUP_START.match(opening):
+        is_excel = NAMESPACE in opening and "<html" not in opening
+        if not (is_excel or _HTML.search(opening)):
+            raise _unreadable(text.name, "XML, but no Excel workbook")
+        book = TextWorkbook(text, xml_rows if is_excel else html_rows)
+        if not (book.sheets or is_excel):
+            raise _unreadable(text.name, "a web page without a table")
+        return SheetGrid(book, text.name, known, sheet)
     has_suffix = path.name.lower().removesuffix(".gz").endswith(_JSON_SUFFIXES)
     is_json = opening and (has_suffix or _JSON_START.match(opening))
     return JsonGrid(text, known) if is_json else DelimitedGrid(text, known)

@@ -29,42 +29,32 @@ def _cells(row: Element) -> list[str]:
     return cells
 
 
-class XmlWorkbook:
-    def __init__(self, text: TextFile) -> None:
-        self._text = text
-        self.sheets = {sheet: True for sheet, _ in self._all_rows()}
+def xml_rows(text: TextFile) -> Iterator[tuple[str, NumberedRow]]:
+    """Each row of each sheet, with the sheet's name."""
+    sheet, number = "", 0
+    try:
+        for event, element in _events(text):
+            if (event, element.tag) == ("start", _SS + "Worksheet"):
+                sheet, number = element.get(_SS + "Name", ""), 0
+            elif (event, element.tag) == ("end", _SS + "Row"):
+                number = int(element.get(_SS + "Index", number + 1))
+                yield sheet, (number, _cells(element))
+                element.clear()
+    except (ParseError, ValueError) as error:
+        raise UserError(
+            f"{text.name} is a cut-off or damaged XML workbook ({error}). Export the tickets again."
+        ) from error
 
-    @property
-    def fraction_read(self) -> float:
-        return self._text.fraction_read
 
-    def rows(self, sheet: str) -> Iterator[NumberedRow]:
-        return (row for name, row in self._all_rows() if name == sheet)
-
-    def _all_rows(self) -> Iterator[tuple[str, NumberedRow]]:
-        sheet, number = "", 0
-        try:
-            for event, element in self._events():
-                if (event, element.tag) == ("start", _SS + "Worksheet"):
-                    sheet, number = element.get(_SS + "Name", ""), 0
-                elif (event, element.tag) == ("end", _SS + "Row"):
-                    number = int(element.get(_SS + "Index", number + 1))
-                    yield sheet, (number, _cells(element))
-                    element.clear()
-        except (ParseError, ValueError) as error:
-            raise UserError(
-                f"{self._text.name} is a cut-off or damaged XML workbook ({error}). Export the tickets again."
-            ) from error
-
-    def _events(self) -> Iterator[Any]:
-        parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
-        unparsed = 0
-        for block in self._text.blocks():
-            parser.feed(block.translate(_CONTROLS))
-            events = list(parser.read_events())
-            unparsed = 0 if events else unparsed + len(block)
-            if unparsed > MAX_ROW_CHARS:
-                raise UserError(f"{self._text.name} has a cell of over {MAX_ROW_CHARS:,} characters. Shorten it.")
-            yield from events
-        parser.close()
-        yield from parser.read_events()
+def _events(text: TextFile) -> Iterator[Any]:
+    parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
+    unparsed = 0
+    for block in text.blocks():
+        parser.feed(block.translate(_CONTROLS))
+        events = list(parser.read_events())
+        unparsed = 0 if events else unparsed + len(block)
+        if unparsed > MAX_ROW_CHARS:
+            raise UserError(f"{text.name} has a cell of over {MAX_ROW_CHARS:,} characters. Shorten it.")
+        yield from events
+    parser.close()
+    yield from parser.read_events()

@@ -76,7 +76,7 @@ def test_made_ids_outlast_a_new_order_new_labels_and_another_field(site):
     assert "3 cases added" in site.load(rows).out
     site.apply(refund={"fields": ["subject", "body"]})
     later = [row | {"refund": "yes"} for row in [rows[0] | {"body": words(3)}, *reversed(rows)]]
-    assert "1 cases added" in site.load(later, name="later.csv").out
+    assert "1 case added" in site.load(later, name="later.csv").out
     assert len(bodies(site)) == len(labels(site)) == 4
 
 
@@ -140,7 +140,7 @@ def test_edited_or_retimed_tickets_are_not_taken_for_another_help_desks(site):
 def test_a_dry_run_says_would(site):
     rows = [row | {"status": "deleted" if n else "open"} for n, row in enumerate(tickets(2))]
     said = site.load(rows, "--dry-run").out
-    assert all(part in said for part in ("1 cases would be added", "would stay out", "label would be recorded"))
+    assert all(part in said for part in ("1 case would be added", "would stay out", "label would be recorded"))
 
 
 def test_who_gave_a_label_is_taken_from_its_column_or_the_flag(site):

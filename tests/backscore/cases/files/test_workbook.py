@@ -95,6 +95,18 @@ def test_other_xml_is_refused(export, records_of, content, message):
         records_of(export(content, "tickets.xls"))
 
 
+def test_an_excel_file_that_is_really_a_web_page_is_read(export, cells_of):
+    page = """<html><head><style>td {}</style></head><table><tr><td>Open issues</td></tr></table>
+    <table><thead><tr><th>Key<th>Summary<th>Description</thead>
+    <tr><td><a href="x">SD-1</a></td><td> Caf&eacute;
+      closed </td><td>See<br/>this:<table><tr><td>a</td><td>b</td></tr></table></td></tr></table></html>"""
+    assert cells_of(export(page, "issues.xls")) == [["SD-1", "Café closed", "See\nthis:\na b"]]
+    with pytest.raises(UserError, match="cut off"):
+        cells_of(export(page[:-20]))
+    with pytest.raises(UserError, match="web page without a table"):
+        cells_of(export("<!DOCTYPE html><html><p>Please sign in</p></html>"))
+
+
 def test_a_cut_off_workbook_is_refused(workbook, records_of, export):
     with pytest.raises(UserError, match="cut off, damaged"):
         records_of(export(workbook([HEADER, [1]]).read_bytes()[:-100]))
