@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -108,9 +109,9 @@ def _id_problem(id: str, prefix: str) -> str | None:
 
 
 def _made_id(time: datetime | None, texts: Sequence[str]) -> str:
-    """The same however the time is spelled and the text is wrapped, and whatever zone the settings name."""
+    """The same however the time is spelled and the text is wrapped or composed, and whatever zone the settings name."""
     parts = [f"{time:%Y-%m-%d %H:%M}" if time else "", *(" ".join(text.split()) for text in texts)]
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+    return hashlib.sha256(unicodedata.normalize("NFKC", "\0".join(parts)).encode()).hexdigest()[:16]
 
 
 def read_records(table: Table, layout: Layout, columns: Sequence[str], rules: TimeRules) -> Iterator[Record]:

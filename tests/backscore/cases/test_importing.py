@@ -196,7 +196,7 @@ def test_forget_leaves_no_trace_in_a_dump_and_no_import_brings_the_case_back(sit
     assert "confidential" in dump(site)
 
     said = site.cli("forget", "case-of-interest", "t4").out
-    assert said == "Removed 2 cases, 3 revisions, 2 labels, 3 scores, 2 answers, 2 signatures.\n"
+    assert said == "Removed 2 cases, 3 revisions, 2 labels, 3 scores, 2 answers.\n"
     assert "2 forgotten cases stayed out" in site.load(rows).out
     assert site.submit("t4", "again") == "forgotten"
     assert not any(trace in dump(site) for trace in ("confidential", "case-of-interest"))

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backscore.cases.files.layout import Layout, detect_layout
+from backscore.cases.files.records import TimeRules, read_records
 from backscore.cases.files.table import open_table
 from backscore.cases.files.times import TimeReader
 from backscore.core.errors import UserError
@@ -177,3 +178,16 @@ def test_a_written_time_is_read_back(moment, spelling):
     moment = moment if "%f" in spelling else moment.replace(microsecond=0)
     text = f"{moment.timestamp():.0f}000" if spelling == "epoch ms" else moment.strftime(spelling)
     assert TimeReader(ZoneInfo("UTC"), lambda: "dmy").read(text) == moment
+
+
+def test_a_made_id_depends_on_what_a_ticket_says_and_when_but_not_on_how_that_is_saved(export):
+    rows = ["2025-03-17 18:04;Café  shut", "17.03.2025 18:04;Cafe\u0301\xa0shut ", "2025-03-18 18:04;Café shut"]
+    with open_table(export("\n".join(["created;body", *rows]))) as table:
+        layout = Layout(None, "created", id_from=("body",))
+        first, same, other = (each.id for each in read_records(table, layout, [], TimeRules(ZoneInfo("Asia/Tokyo"))))
+    assert first == same != other
+
+
+def test_the_update_times_can_settle_the_order_and_a_bad_one_stops_nothing(export, records_of):
+    records = records_of(export("id,created,updated\n1,03/04/2025,17/04/2025\n2,03/04/2025,never\n"))
+    assert [(each.time.month, each.update_time and each.update_time.day) for each in records] == [(4, 17), (4, None)]
