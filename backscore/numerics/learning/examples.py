@@ -11,6 +11,11 @@ from backscore.numerics.learning.blend import Floats
 
 Ints = NDArray[np.int64]
 
+LEAST_GAIN = 0.02  # as a share of the rival's loss
+# A learner that only ties with the map costs little, so the first needs less proof than one that rewrites every case.
+ERRORS_TO_SERVE = 1
+ERRORS_TO_REPLACE = 2
+
 
 @dataclass(frozen=True)
 class Gain:
@@ -69,6 +74,11 @@ class Examples:
         error = float(np.linalg.norm(deviations) * np.sqrt(1 + 1 / freedom))
         margin = float(stdtrit(freedom, 0.975)) * error
         return Gain(estimate, error, max(estimate - margin, -2), min(estimate + margin, 2))
+
+    def beats(self, p: Floats, rival: Floats, standard_errors: float) -> bool:
+        """Whether `p` is better by more than so many standard errors, and by enough to matter."""
+        gain = self.gain(p, rival)
+        return gain.estimate > max(standard_errors * gain.error, LEAST_GAIN * self.brier(rival))
 
     def _losses(self, p: Floats) -> Floats:
         """Squared errors summed over the options. Of two options one counts, as is usual for yes or no."""

@@ -1,4 +1,7 @@
-"""Texts as TF-IDF rows over hashed words and word pairs. In Chinese and Japanese, a character counts as a word."""
+"""Texts as TF-IDF rows over hashed words and word pairs. In Chinese and Japanese, a character counts as a word.
+
+Stored weights hold these hashes, so they must stay as they are.
+"""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -10,9 +13,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
 from backscore.numerics.duplicates.words import hash_words, scramble
-
-# Stored weights mean something only under the features that they were trained on: a change here needs a new number.
-FEATURES_VERSION = 1
 
 MOST_CHARACTERS = 4000
 _PAIR_WEIGHT = 0.5
