@@ -127,7 +127,9 @@ def useless():
         for labels in (100, 300):
             tested, excess = newest(tasks[name]), []
             for seed in range(30):
-                mapped, learned, _ = served(tasks[name], np.random.default_rng(99 - seed).permutation(texts), labels, seed)
+                mapped, learned, _ = served(
+                    tasks[name], np.random.default_rng(99 - seed).permutation(texts), labels, seed
+                )
                 excess.append(tested.brier(learned) - tested.brier(mapped))
             print_row(name, labels, np.mean(excess), max(excess), f"{np.mean(np.array(excess) != 0):.0%}")
 

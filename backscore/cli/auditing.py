@@ -1,7 +1,7 @@
-"""audit."""
+"""audit: finding columns that give the label away."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,6 +11,7 @@ from backscore.cli.options import (
     IdColumn,
     LabelColumns,
     Question,
+    Sheet,
     TimeColumn,
     group,
     label_columns,
@@ -18,9 +19,6 @@ from backscore.cli.options import (
 )
 from backscore.cli.output import say, say_table
 from backscore.core.wording import share
-
-if TYPE_CHECKING:
-    pass
 
 app = group()
 
@@ -35,8 +33,11 @@ def audit(
     label: LabelColumns = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
-    """Find columns that hand the model the label, such as a note written after resolution.
+    """Find columns that give the label away.
+
+    A note written after resolution is one: old tickets have it, and new ones do not.
 
     \b
     Example: backscore audit refund --file tickets.csv --label refund=reason
@@ -51,9 +52,9 @@ def audit(
     if file:
         labels = label_columns(label)
         only = next(iter(labels)) if len(labels) == 1 else None
-        reading = FileOptions(file, id, time, labels, None, date_order, encoding)
-        with intake(project.database, project.config, reading) as (sql, export):
-            contract, audits = audit_file(sql, export, question or only)
+        reading = FileOptions(file, id, time, labels, None, date_order, encoding, sheet=sheet)
+        with intake(project.database, project.config, reading) as (sql, source):
+            contract, audits = audit_file(sql, source, question or only)
     else:
         contract, audits = audit_database(project.ready_database(), question)
     say(f"How well each column alone predicts {contract.terms.question}, on later cases before the cutoff:")

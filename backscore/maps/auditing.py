@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backscore.cases.columns import Export
+from backscore.cases.columns import SourceFile
 from backscore.cases.importing import load
 from backscore.core.contracts import Contract, present_contract
 from backscore.core.database import Database, Sql
@@ -32,53 +32,47 @@ def audit_database(database: Database, question: str | None) -> tuple[Contract, 
         return contract, audit_stored(sql, contract, distinct, newest_unlabelled(sql, contract), columns)
 
 
-def audit_file(sql: Sql, export: Export, question: str | None) -> tuple[Contract, tuple[ColumnAudit, ...]]:
+def audit_file(sql: Sql, file: SourceFile, question: str | None) -> tuple[Contract, tuple[ColumnAudit, ...]]:
     """Imports the file for a moment, so that its cutoff and labels are those that a real import would give."""
     contract = present_contract(sql, question)
-    layout = export.layout
-    known = {layout.id, layout.time, layout.label_time, *export.labels.values()}
-    columns = [column for column in export.table.columns if column not in known]
+    layout = file.layout
+    known = {layout.id, layout.time, layout.label_time, layout.update_time, file.labeller, *file.labels.values()}
+    columns = [column for column in file.table.columns if column not in known]
     # The file may move the cutoff past cases that are locked now, but it is not being imported.
     stored = assess(sql, contract)
     locked = stored.cases["key"][~allowed(stored.cases, stored.cutoff)]
     with sql.connection.begin_nested() as trial:
-        load(sql, export, lambda _: None)
+        load(sql, file, lambda _: None)
+        line_of = {row.key: row.line for row in sql.rows("audit.staged_lines")}
         cases = _before_the_cutoff(sql, contract)
-        in_file = sql.values("audit.staged_keys")
-        cases = cases[np.isin(cases["key"], in_file) & ~np.isin(cases["key"], locked)]
+        cases = cases[np.isin(cases["key"], list(line_of)) & ~np.isin(cases["key"], locked)]
         cases = cases[-min(MOST_LABELLED, _MOST_CELLS // max(len(columns), 1)) :]
-        ids, newest = _ids(sql, cases["key"].tolist()), _ids(sql, newest_unlabelled(sql, contract))
+        newest = [line_of[key] for key in newest_unlabelled(sql, contract) if key in line_of]
         trial.rollback()
     mark_opened(sql, contract, cases)
-    wanted = {*ids, *newest}
+    lines = [line_of[key] for key in cases["key"].tolist()]
+    wanted = {*lines, *newest}
     cells = {
-        record.id: dict(zip(columns, map(shorten, record.values), strict=True))
-        for record in export.records(columns)
-        if record.id in wanted
+        record.row: dict(zip(columns, map(shorten, record.values), strict=True))
+        for record in file.records(columns)
+        if record.row in wanted
     }
-    labelled = [(cells[id], truth) for id, truth in zip(ids, truth_names(contract, cases), strict=True)]
-    sent = [export.fields.get(field, "") for field in contract.terms.fields]
-    groups = group_texts(["\n\n".join(row.get(column, "") for column in sent) for row, _ in labelled])
-    distinct = [
-        labelled[each] for each in np.flatnonzero(earliest_of_each_group(groups, np.ones(len(groups), np.bool_)))
-    ]
+    sent = [file.fields.get(field, "") for field in contract.terms.fields]
+    groups = group_texts(["\n\n".join(cells[line].get(column, "") for column in sent) for line in lines])
+    distinct = np.flatnonzero(earliest_of_each_group(groups, np.ones(len(groups), np.bool_)))
     return contract, audit_columns(
-        {column: [row[column] for row, _ in distinct] for column in columns},
-        [truth for _, truth in distinct],
-        {column: [cells[id][column] for id in newest if id in cells] for column in columns},
+        {column: [cells[lines[each]][column] for each in distinct] for column in columns},
+        truth_names(contract, cases[distinct]),
+        {column: [cells[line][column] for line in newest] for column in columns},
     )
 
 
 def _before_the_cutoff(sql: Sql, contract: Contract) -> Cases:
-    standing = assess(sql, contract)
-    cases: Cases = standing.cases[allowed(standing.cases, standing.cutoff)]
+    readiness = assess(sql, contract)
+    cases: Cases = readiness.cases[allowed(readiness.cases, readiness.cutoff)]
     if not len(cases):
         name = contract.terms.question
         raise UserError(
             f"{name} has no labels before the cutoff to audit with. Import some, with --label {name}=COLUMN."
         )
     return cases
-
-
-def _ids(sql: Sql, keys: list[int]) -> list[str]:
-    return sql.values("audit.case_ids", keys=keys)

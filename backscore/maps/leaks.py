@@ -30,11 +30,19 @@ def audit_stored(
 def leaking_fields(sql: Sql, contract: Contract, distinct: Cases) -> list[str]:
     """The sent fields that leak. Every refit looks at the others, since a leak may show only with new tickets."""
     known: list[str] = sql.value("audit.known_leaks", key=contract.key)
+    return known + leaking_columns(
+        sql, contract, distinct, [each for each in contract.terms.fields if each not in known]
+    )
+
+
+def leaking_columns(sql: Sql, contract: Contract, distinct: Cases, columns: Sequence[str]) -> list[str]:
+    """Those of these fields or attributes that the audit holds to be leaks."""
+    if not columns:
+        return []
     newest = newest_unlabelled(sql, contract)
-    values = _read(sql, newest, contract.terms.fields)
-    fields = [field for field in values if field not in known and could_leak(values[field])]
-    audits = audit_stored(sql, contract, distinct, newest, fields) if fields else ()
-    return known + [audit.column for audit in audits if audit.finding == "leak"]
+    emptied = [column for column, values in _read(sql, newest, columns).items() if could_leak(values)]
+    audits = audit_stored(sql, contract, distinct, newest, emptied) if emptied else ()
+    return [audit.column for audit in audits if audit.finding == "leak"]
 
 
 def _read(sql: Sql, keys: ArrayLike, columns: Sequence[str]) -> dict[str, list[str]]:

@@ -2,111 +2,76 @@
 
 import contextlib
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from statistics import fmean
 
-import numpy as np
-
+from backscore.ardana.client import Ardana
 from backscore.ardana.faults import Cancelled, CaseFault, Fault
-from backscore.ardana.identity import FIRST_ANSWER_SECONDS
+from backscore.ardana.identity import known_models
 from backscore.ardana.slots import borrowed
-from backscore.cases.columns import FileOptions, open_source_file
+from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS
+from backscore.cases.columns import FileOptions, first_tickets
+from backscore.cases.text.preparing import Recipe
+from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Contract, Terms
-from backscore.core.database import Database, Sql, as_json
+from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
 from backscore.core.rounding import STEPS
-from backscore.core.settings import Settings
-from backscore.labels.cutoff import allowed, earliest_of_each_group
-from backscore.labels.groups import group_cases, recipes
-from backscore.labels.labelled import mark_opened, truth_names
-from backscore.maps.due import assess
-
-Fields = dict[str, object]
+from backscore.core.settings import ArdanaSettings, Settings
 
 
 @dataclass(frozen=True)
-class Tried:
-    case_id: str
+class SentText:
+    case_id: str | None  # None for a text from the command line
     text: str
-    truth: str | None
-    p: float
-    picked: str | None = None
-    seconds: float = 0
 
 
 @dataclass(frozen=True)
-class Sampled:
-    case_id: str
-    fields: Fields
-    truth: str | None = None
+class AnsweredText:
+    case_id: str | None
+    text: str
+    p_raw: float
+    choice: str | None
+    seconds: float
 
 
-@dataclass(frozen=True)
-class Quality:
-    auc: float | None
-    brier: float
-    accuracy: float | None  # of a choice question's picks
-
-
-def sample_stored(sql: Sql, count: int) -> list[Sampled]:
+def stored_sample(sql: Sql, terms: Terms, count: int) -> list[SentText]:
     rows = sql.rows("trial.random_cases", count=count)
-    return [Sampled(*row) for row in rows]
+    texts = stored_texts(sql, terms, [row.key for row in rows], [row.revision for row in rows])
+    return [SentText(row.case_id, text) for row, text in zip(rows, texts, strict=True)]
 
 
-def sample_file(options: FileOptions, settings: Settings, count: int) -> list[Sampled]:
-    with open_source_file(options, settings) as export:
-        rows = list(islice(export.table.rows([export.layout.id, *export.fields.values()]), 5000))
-    chosen = random.sample(rows, min(count, len(rows)))
-    return [Sampled(cells[0], dict(zip(export.fields, cells[1:], strict=True))) for _, cells in chosen]
+def file_sample(options: FileOptions, settings: Settings, terms: Terms, count: int) -> list[SentText]:
+    tickets = first_tickets(options, settings)
+    return [_as_sent(terms, *ticket) for ticket in random.sample(tickets, min(count, len(tickets)))]
 
 
-def sample_labelled(database: Database, contract: Contract, count: int) -> list[Sampled]:
-    """Distinct cases before the cutoff, which this opens. The same ones each time, so that wordings can be compared."""
-    with database.question_lock(contract.question_key) as sql:
-        standing = assess(sql, contract)
-        before = standing.cases[allowed(standing.cases, standing.cutoff)]
-        drawn = before[np.argsort(before["id_hash"])][: count * 5]
-        groups = group_cases(database, recipes(sql, contract)[0], drawn)
-        drawn = drawn[earliest_of_each_group(groups, np.ones(len(drawn), np.bool_))][:count]
-        mark_opened(sql, contract, drawn)
-        rows = sql.rows("trial.labelled_cases", keys=drawn["key"].tolist(), truths=truth_names(contract, drawn))
-    return [Sampled(*row) for row in rows]
-
-
-def stored_answers(database: Database, contract: Contract, cases: Sequence[Sampled]) -> dict[str, Tried]:
-    """What is already known of the cases' first revisions, so that it is not asked again."""
-    truths = {case.case_id: case.truth for case in cases}
-    with database.connect() as sql:
-        rows = sql.rows("trial.stored_answers", ids=list(truths), contract=contract.key)
-    return {id: Tried(id, "", truths[id], score / STEPS, _option(contract.terms, choice)) for id, score, choice in rows}
+def typed_sample(terms: Terms, texts: Sequence[str]) -> list[SentText]:
+    """Each is taken as the last field, which is a ticket's body where there is also a subject."""
+    return [_as_sent(terms, None, {terms.fields[-1]: text}) for text in texts]
 
 
 def ask(
-    database: Database, settings: Settings, terms: Terms, cases: Sequence[Sampled], on_progress: Callable[[int], None]
-) -> list[Tried]:
-    """Asks the first server that answers, on one of its slots. Cases that are empty or too long are left out."""
+    database: Database,
+    settings: ArdanaSettings,
+    terms: Terms,
+    cases: Sequence[SentText],
+    on_progress: Callable[[int, int], None],
+) -> list[AnsweredText]:
+    """Asks the first server that answers, within its concurrency limit. Empty and too long texts are left out."""
     with database.connect() as sql:
-        texts = sql.values(
-            "trial.prepared_texts",
-            cases=as_json([case.fields for case in cases]),
-            names=list(terms.fields),
-            max_chars=terms.max_chars,
-        )
+        is_other_model = sql.is_set_up() and not known_models(sql)[0].is_named(settings.model)
     problems = []
-    for url in settings.ardana.servers:
+    for url in settings.servers:
         try:
-            with borrowed(database, url, patience=30) as ardana:
-                tried = []
-                for done, (case, text) in enumerate(zip(cases, texts, strict=True)):
-                    on_progress(done)
-                    if text:
-                        with contextlib.suppress(CaseFault):
-                            answer = ardana.ask(settings.ardana.model, terms, text, FIRST_ANSWER_SECONDS, private=False)
-                            p, picked = answer.score / STEPS, _option(terms, answer.choice)
-                            tried.append(Tried(case.case_id, text, case.truth, p, picked, answer.latency_ms / 1000))
-                return tried
+            with borrowed(database, url, patience=30, alone=is_other_model) as ardana:
+                answered = []
+                for done, case in enumerate(each for each in cases if each.text):
+                    on_progress(done, len(cases))
+                    with contextlib.suppress(CaseFault):
+                        answered.append(_ask_one(ardana, settings.model, terms, case))
+                return answered
         except (Fault, Cancelled) as fault:
             problems.append(f"{url}: {str(fault) or 'The slot was lost. Try again.'}")
     raise UserError(" ".join(problems))
@@ -120,19 +85,16 @@ def backlog_size(sql: Sql, terms: Terms, present: Contract | None) -> int:
     return int(row.pending - row.before_since if present.terms.asks_like(terms) else row.cases)
 
 
-def seconds_per_case(tried: Sequence[Tried]) -> float:
+def seconds_per_case(answered: Sequence[AnsweredText]) -> float:
     """The first answer may have waited for the model to load, so it counts only when it is the only one."""
-    return fmean(each.seconds for each in tried[1:] or tried)
+    return fmean(each.seconds for each in answered[1:] or answered)
 
 
-def quality(tried: Sequence[Tried]) -> Quality:
-    from backscore.numerics.calibration.evidence import evaluate
-
-    p = [each.p for each in tried]
-    happened = [int(each.truth == (each.picked or "yes")) for each in tried]
-    evidence = evaluate(p, p, happened, (0, 1))
-    return Quality(evidence.raw_auc, evidence.raw_brier, fmean(happened) if tried[0].picked else None)
+def _as_sent(terms: Terms, case_id: str | None, fields: Mapping[str, str]) -> SentText:
+    return SentText(case_id, Recipe.of(terms).prepare(fields))
 
 
-def _option(terms: Terms, position: int | None) -> str | None:
-    return terms.options[position - 1] if position else None
+def _ask_one(ardana: Ardana, model: str, terms: Terms, case: SentText) -> AnsweredText:
+    answer = ardana.ask(model, terms, case.text, FIRST_ANSWER_SECONDS, private=False)
+    choice = terms.options[answer.choice - 1] if answer.choice else None
+    return AnsweredText(case.case_id, case.text, answer.score / STEPS, choice, answer.latency_ms / 1000)

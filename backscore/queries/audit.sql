@@ -1,11 +1,7 @@
 -- The columns that are audited for leaks.
 
--- name: staged_keys
-select key from staged join backscore.ticket using (case_id);
-
--- name: case_ids
-select case_id from unnest(%(keys)s::bigint[]) with ordinality wanted (key, position)
-left join backscore.ticket using (key) order by position;
+-- name: staged_lines
+select key, line from staged join backscore.ticket using (case_id);
 
 -- name: newest_unlabelled
 select key from (select key from backscore.ticket order by created_at desc limit 50 * %(count)s) t

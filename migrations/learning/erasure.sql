@@ -11,8 +11,6 @@ begin
     select array_agg(learner_key) into erased from deleted;
     if erased is not null then
         update learner set erased_at = clock_timestamp() where key = any (erased);
-        perform want_refit(c.question_key) from learner l join contract c on c.key = l.contract_key
-        where l.key = any (erased);
         perform settle_learning();
     end if;
     return null;

@@ -1,7 +1,7 @@
 -- Which learner serves. Each map goes with at most one learner, so putting a map to use brings back its learner too.
 
 create view wanted_learner as
-select c.key as contract_key, c.map_pinned, l.key as learner_key, first.key as series_key,
+select c.key as contract_key, c.question_key, c.map_pinned, l.key as learner_key, first.key as series_key,
        case when l.key is not null then e.map_key end as map_key,
        l.key is null or first.applied_at is not null as ready, l.erased_at
 from contract c
@@ -35,6 +35,9 @@ begin
     end if;
     perform lock_scoring();
     for wanted in select * from wanted_learner loop
+        if wanted.erased_at is not null then
+            perform want_refit(wanted.question_key);
+        end if;
         insert into learning (contract_key) values (wanted.contract_key) on conflict do nothing;
         select * into was from learning where contract_key = wanted.contract_key;
         will := was;

@@ -21,9 +21,6 @@ class Readings:
     values: NDArray[np.float32]  # cases by options
     folds: NDArray[np.int64]
 
-    def __getitem__(self, cases: NDArray[np.int64] | slice) -> "Readings":
-        return Readings(self.values[cases], self.folds[cases])
-
 
 @dataclass(frozen=True)
 class Learner:
@@ -32,7 +29,7 @@ class Learner:
     weights: NDArray[np.float32]  # features by options
     ordered: bool
     blends: Floats  # one fitted without each fold, and last the one fitted on all
-    text_blend: Floats  # the classifier alone, to show what the model adds
+    text_blends: Floats  # likewise for the classifier alone, to show what the model adds
 
     def read(self, columns: Columns) -> Readings:
         values = feature_rows(self.vocabularies, columns, self.terms_per_text) @ self.weights
@@ -43,7 +40,7 @@ class Learner:
         return blend_by_fold(self.blends, raw, readings, self.ordered)
 
     def text_probabilities(self, readings: Readings) -> Floats:
-        return apply_blend(self.text_blend, signs(np.ones(readings.values.shape), readings.values, self.ordered))
+        return blend_by_fold(self.text_blends, np.broadcast_to(1.0, readings.values.shape), readings, self.ordered)
 
     def to_bytes(self) -> bytes:
         """A NumPy .npz archive of numbers only."""
@@ -57,7 +54,7 @@ class Learner:
             weights=self.weights,
             ordered=self.ordered,
             blends=self.blends,
-            text_blend=self.text_blend,
+            text_blends=self.text_blends,
         )
         return archive.getvalue()
 
@@ -72,7 +69,7 @@ class Learner:
                 weights=arrays["weights"],
                 ordered=bool(arrays["ordered"]),
                 blends=arrays["blends"],
-                text_blend=arrays["text_blend"],
+                text_blends=arrays["text_blends"],
             )
 
 

@@ -29,10 +29,11 @@ def train(examples: Examples, columns: Columns) -> tuple[Learner, Readings]:
     ridge = fit_ridge(feature_rows(vocabularies, columns, terms_per_text), examples.truths[distinct], options)
 
     readings = Readings(ridge.held_out[examples.member_of], _folds(examples))
-    blends = [_fit(examples, examples.raw, readings, without) for without in (*range(FOLDS), None)]
-    text_blend = _fit(examples, np.broadcast_to(1.0, examples.raw.shape), readings, None)
-    learner = Learner(vocabularies, terms_per_text, ridge.weights, examples.ordered, np.stack(blends), text_blend)
-    return learner, readings
+    blends, text_blends = (
+        np.stack([_fit(examples, raw, readings, without) for without in (*range(FOLDS), None)])
+        for raw in (examples.raw, np.broadcast_to(1.0, examples.raw.shape))
+    )
+    return Learner(vocabularies, terms_per_text, ridge.weights, examples.ordered, blends, text_blends), readings
 
 
 def calibrated_out_of_fold(examples: Examples) -> Floats:

@@ -97,9 +97,10 @@ create table compared_answer (
     primary key (case_key, answer_id)
 );
 
--- The cases that were exported for fine-tuning, and their near-duplicates. Keyed as `opened` is.
+-- The cases that were exported for fine-tuning, and their near-duplicates. As in `opened`, the mark outlasts its case.
 create table finetuning_case (
     id_hash bigint primary key,
+    ticket_key bigint not null,
     exported_at timestamptz not null default clock_timestamp()
 );
 

@@ -5,7 +5,14 @@ from tests.topics import invent
 
 
 def test_the_hashes_that_stored_weights_hold_never_change():
-    assert Vocabulary.of(["Refund 退款"], 100).terms.tolist() == [284379686, 1044323046, 1667221254, 2632290203, 3123424734, 3274202569]
+    assert Vocabulary.of(["Refund 退款"], 100).terms.tolist() == [
+        284379686,
+        1044323046,
+        1667221254,
+        2632290203,
+        3123424734,
+        3274202569,
+    ]
 
 
 def test_a_row_does_not_depend_on_its_batch():

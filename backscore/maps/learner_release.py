@@ -1,0 +1,109 @@
+"""The learner's part in a release: the frozen whole against the map, the raw score and the text alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from backscore.core.contracts import Contract
+from backscore.core.database import Sql
+from backscore.core.errors import UserError
+from backscore.labels.labelled import Cases
+from backscore.maps.learners import StoredLearner, load_learner, read_cases
+from backscore.maps.options import raw_distributions
+from backscore.maps.versions import StoredMap
+from backscore.numerics.learning.blend import Floats
+from backscore.numerics.learning.examples import Examples, Gain, Ints
+
+Verdict = Literal["better", "worse", "too few cases to tell"]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The Brier loss is over all options. Accuracy is how often the likeliest answer is the true one."""
+
+    brier: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class LearnedEvidence:
+    learner_id: str
+    raw: Quality
+    mapped: Quality
+    learned: Quality
+    text: Quality  # the classifier without Ardana's score
+    gain_over_raw: Gain
+    gain_over_map: Gain
+    verdict_against_raw: Verdict
+    verdict_against_map: Verdict
+
+    def table(self) -> list[tuple[str, float, float]]:
+        """A name, the Brier loss and the accuracy."""
+        named = {"raw score": self.raw, "map": self.mapped, "score and text": self.learned, "text alone": self.text}
+        return [(name, each.brier, each.accuracy) for name, each in named.items()]
+
+    def summary(self) -> str:
+        against = [
+            f"{'better' if gain.estimate > 0 else 'worse'} than {name} ({rival.brier:.4f})"
+            + ", though that could be chance" * (gain.low <= 0 <= gain.high)
+            for name, rival, gain in (
+                ("the map", self.mapped, self.gain_over_map),
+                ("the raw score", self.raw, self.gain_over_raw),
+            )
+        ]
+        return (
+            f"The learner {self.learner_id}, which also reads the text, had a Brier loss of {self.learned.brier:.4f}: "
+            f"{against[0]}, and {against[1]}. From the text alone, without Ardana, it was {self.text.brier:.4f}."
+        )
+
+
+@dataclass(frozen=True)
+class FrozenLearner:
+    learner: StoredLearner
+    map_id: str  # the map that it goes with
+
+
+def frozen_learner(sql: Sql, contract: Contract) -> FrozenLearner | None:
+    """The learner that serves, or that will as soon as every case has its value."""
+    row = sql.first("lessons.frozen", contract=contract.key)
+    return FrozenLearner(load_learner(sql, row.learner_key), row.map_id) if row else None
+
+
+def judge_learner(
+    sql: Sql, contract: Contract, frozen: StoredMap, holdout: Cases, weights: Floats, groups: Ints
+) -> LearnedEvidence | None:
+    """None when no learner is in use."""
+    if (in_use := frozen_learner(sql, contract)) is None:
+        return None
+    learner, keys, revisions = in_use.learner, holdout["key"], holdout["revision"]
+    if learner.arrays is None:
+        raise UserError(
+            f"{learner.learner_id} had learned from a ticket that has been erased, so nothing was opened. "
+            "Run `backscore refit`, then ask again."
+        )
+    raw = raw_distributions(sql, contract, keys, revisions)
+    examples = Examples(raw, holdout["truth"].astype(np.int64) - bool(contract.terms.options), weights, groups)
+    readings = read_cases(sql, learner, contract.terms, keys, revisions)
+    mapped, learned = _through(frozen, raw), learner.arrays.probabilities(raw, readings)
+    over_raw, over_map = examples.gain(learned, raw), examples.gain(learned, mapped)
+    sides = (raw, mapped, learned, learner.arrays.text_probabilities(readings))
+    return LearnedEvidence(
+        learner.learner_id,
+        *(Quality(examples.brier(p), examples.accuracy(p)) for p in sides),
+        over_raw,
+        over_map,
+        _verdict(over_raw),
+        _verdict(over_map),
+    )
+
+
+def _through(frozen: StoredMap, raw: Floats) -> Floats:
+    if frozen.document.options:
+        return frozen.document.options.option_map()(raw)
+    yes = frozen.document.curve()(raw[:, 1])
+    return np.column_stack([1 - yes, yes])
+
+
+def _verdict(gain: Gain) -> Verdict:
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "too few cases to tell"
