@@ -22,6 +22,7 @@ from psycopg.rows import namedtuple_row
 from backscore.ardana.canaries import CANARY_TEXTS
 from backscore.cli.main import main
 from backscore.core.database import Database
+from backscore.maps.learned_values import apply_a_batch
 from backscore.maps.refit import check_due_questions
 from worker.batch import PROBE_TEXT
 from worker.scoring import score_on_a_slot
@@ -213,12 +214,19 @@ class Site:
             while score_on_a_slot(self.database, lambda: False):
                 pass
             self.sql("select backscore.want_checks()")
+        self.learn()
+
+    def learn(self):
+        """Does what the learn task does."""
+        while apply_a_batch(self.database):
+            pass
 
     def settle(self):
         """Scores, then does what the refit task does."""
         self.score()
         self.sql("update backscore.question set refit_wanted_at = now()")
         check_due_questions(self.database)
+        self.learn()
 
     def asked(self):
         """How often the stand-in got each ticket's text."""

@@ -26,6 +26,7 @@ ARGUMENTS = {
     "maps import": ["map.json"],
     "tokens create": ["reader", "dashboard"],
     "tokens revoke": ["dashboard"],
+    "not-finetuned": ["a model"],
     "db grant": ["reader", "owner"],
 }
 
