@@ -11,7 +11,7 @@ _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _IMAGE_DATA = re.compile(r"data:[\w.+-]{1,20}/[\w.+-]{1,60};base64,[\w+/=]*+(?:\n[A-Za-z0-9+/=]{40,}+)*+", re.A)
 _IMAGE = re.compile(r"\[(?:cid|image):[^\[\]\n]*+\]|!\[[^\[\]\n]*+\]\([^()\s]*+\)")
 # A plain copy of an HTML email has each link's target after its words, as in "Track it<https://...>".
-_LINK_TARGET = re.compile(r"(?<=[^\s:])<(?:https?://|mailto:|tel:)[^<>\s]*+>|(?<=\])\(https?://[^()\s]*+\)")
+_LINK_TARGET = re.compile(r"(?<=[^\s:])<(?:https?://|mailto:|tel:)[^<>\s]*+>")
 _LINK = re.compile(r"(https?://[\w.:@-]++)([\w/.~%+=,;:@!$*-]*+)([?#][\w/.~%+=,;:@!$*?#&|-]++)?", re.A)
 _TRACKING = re.compile(r"[?&](?:utm_|fbclid|gclid|mc_[ce]id|_hs|mkt_tok|upn=)")
 

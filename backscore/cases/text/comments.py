@@ -3,7 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from json import JSONDecoder
 
 from pydantic_core import from_json
 
@@ -24,7 +26,6 @@ _AUTHOR_KEYS = {"author", "sender", "from", "user", "createdby", "commenter"}
 _AGENT_ROLES = {"agent", "admin", "staff", "support", "bot", "system", "team", "out", "outgoing", "outbound"}
 _COMMENT_KEYS = {"body", "authorid", "userid", "incoming", *_TIME_KEYS[:-3], *_AUTHOR_KEYS, *_AGENT_KEYS}
 _COMMENT_KEYS |= _PUBLIC_KEYS | _PRIVATE_KEYS | (_ROLE_KEYS | _KIND_KEYS) - {"type", "kind"}
-_LIST_KEYS = {"comments", "conversations", "conversationparts", "threads", "messages", "records", "values", "results"}
 _YES, _NO = {"true", "1", "yes"}, {"false", "0", "no"}
 
 _LOOKS_LIKE_DATA = re.compile(r"""\s*+(?:\[\s*+)?\{\s*+["']|\s*+\[\s*+\]\s*+\Z""")
@@ -35,13 +36,16 @@ def read_comments(text: str) -> list[Comment] | None:
     """The comments in a field that holds a list of them. None for any other text, other JSON included."""
     if not _LOOKS_LIKE_DATA.match(text):
         return None
-    found = _parse(text)
-    if isinstance(found, dict):
-        found = next((value for key, value in found.items() if _plain(key) in _LIST_KEYS), [found])
-    if not isinstance(found, list):
-        return None
-    comments = [each for each in found if isinstance(each, dict)]
-    return comments if not found or any(_is_comment(_by_plain_key(each)) for each in comments) else None
+    found, is_whole = _parse(text.strip())
+    if found == []:
+        return []
+    is_one_comment = isinstance(found, dict) and _by_plain_key(found).keys() & (_PUBLIC_KEYS | _PRIVATE_KEYS)
+    for listed in (found, *(found.values() if isinstance(found, dict) else ()), [found] if is_one_comment else None):
+        comments = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        if any(_is_comment(_by_plain_key(each)) for each in comments):
+            # The last one of a list that was cut may have lost its mark of being private. The first one opens it.
+            return list(comments if is_whole else comments[:-1] or comments)
+    return None
 
 
 def opening_message(comments: Sequence[Comment]) -> str:
@@ -54,22 +58,18 @@ def opening_message(comments: Sequence[Comment]) -> str:
     return _text_of(opening)
 
 
-def _parse(text: str) -> object:
-    """Reads JSON, a list as Python prints it, or JSON that a spreadsheet's cell was too small for."""
-    for read in (from_json, ast.literal_eval, _before_the_cut):
-        try:
-            return read(text.strip())
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            continue
-    return None
-
-
-def _before_the_cut(text: str) -> object:
-    """The last comment may have lost its mark of being private, so it counts only if it is the one that opens."""
-    found = from_json(text, allow_partial="trailing-strings")
-    if text.endswith(("}", "]")) or not isinstance(found, list):
-        return found
-    return found[:-1] or found
+def _parse(text: str) -> tuple[object, bool]:
+    """Reads JSON, a list as Python prints it, or JSON that was too long for a cell. Also says whether it was whole."""
+    with suppress(ValueError):
+        return from_json(text), True
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(text), True
+    with suppress(ValueError, RecursionError):
+        JSONDecoder().raw_decode(text)
+        return None, True  # a whole value with more after it: someone pasted it into their message
+    with suppress(ValueError):
+        return from_json(text, allow_partial="trailing-strings"), False
+    return None, True
 
 
 def _plain(name: object) -> str:

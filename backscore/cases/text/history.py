@@ -14,7 +14,9 @@ _RULE = re.compile(r"[-_=—* ]*+")
 _SAYS_SOMETHING = re.compile(r"[^\s>_=*-]")
 # A quote within the quote (but not Python's prompt), or a short line such as "Dear Jo," or "Kind regards,".
 _SIGN_OF_AN_EMAIL = re.compile(r"> ?> |> ?[^\W\d][\w .]{1,25},$")
-_LEADS_ON = re.compile(r"[^\W\d] ?[:\uff1a]$")
+# "This is what I got:", or a title such as "--- Forwarded ---" in a language that we do not know.
+_LEADS_ON = re.compile(r"[^\W\d] ?(?:[:\uff1a]|-{3,})$")
+_GREETING = re.compile(r"(?:\w+ ){0,2}\w+,")
 _QUOTATION_MARKS = ('"', "“", "„", "«", "「")
 
 
@@ -85,18 +87,22 @@ class _Email:
         if self.history_starts is not None or self._is_history(place, end):
             self._begin_history(place)
         else:
-            self.kept += self.lines[place:end]
+            filled = [each for each in range(place, end) if self.bare[each]] or [place]
+            self.kept += self.lines[filled[0] : filled[-1] + 1]
         return end
 
     def _is_history(self, start: int, end: int) -> bool:
         """With no "... wrote:" before it, a quote may be an error message or a figure such as "> 50 users"."""
-        if any((seam := seam_at(self.bare, place)) and seam.certain for place in range(start, end)):
+        first = next((place for place in range(start, end) if self.bare[place]), start)
+        if _leads_on(self.bare[first]) and not seam_at(self.bare, first):
+            return False
+        if any((seam := seam_at(self.bare, place)) and seam.certain for place in range(first, end)):
             return True
         if self._last_line_leads_on() or self._next_filled(end) < len(self.lines):
             return False
-        return bool(phrases.REPLY_SUBJECT.match(self.subject)) or any(
-            map(_SIGN_OF_AN_EMAIL.match, self.lines[start:end])
-        )
+        quote = self.lines[start:end]
+        is_prose = sum(line.endswith((".", "?", "!")) for line in quote) > 1
+        return is_prose or bool(phrases.REPLY_SUBJECT.match(self.subject)) or any(map(_SIGN_OF_AN_EMAIL.match, quote))
 
     def _begin_history(self, place: int) -> None:
         self._drop_rule()
@@ -104,11 +110,12 @@ class _Email:
             self.history_starts, self.kept_before_history = place, len(self.kept)
 
     def _points_at_history(self) -> bool:
-        """As in "my answers are below in red", or "this is the email that I got:"."""
-        return self._last_line_leads_on() or bool(phrases.POINTS_BELOW.search(" ".join(self.kept)))
+        """As in "my answers are below in red", "this is the email that I got:", or "Hello," and no more."""
+        written = " ".join(self.kept).strip()
+        return self._last_line_leads_on() or bool(_GREETING.fullmatch(written) or phrases.POINTS_BELOW.search(written))
 
     def _last_line_leads_on(self) -> bool:
-        return self.last_written >= 0 and bool(_LEADS_ON.search(self.lines[self.last_written][-3:]))
+        return self.last_written >= 0 and _leads_on(self.lines[self.last_written])
 
     def _next_filled(self, place: int) -> int:
         while place < len(self.lines) and not self.lines[place]:
@@ -131,3 +138,7 @@ class _Email:
             else:
                 yield self.bare[place]
                 place += 1
+
+
+def _leads_on(line: str) -> bool:
+    return bool(_LEADS_ON.search(line[-40:]))

@@ -9,10 +9,23 @@ from lxml import etree
 
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "hr"}
 _LINES = {"div", "li", "tr", "table", "ul", "ol", "dl", "dt", "dd", "center", "address", "caption", "fieldset"}
-_LINES |= {"section", "article", "header", "footer", "main", "nav", "aside", "figure", "form", "details", "summary"}
+_LINES |= {
+    "body",
+    "section",
+    "article",
+    "header",
+    "footer",
+    "main",
+    "nav",
+    "aside",
+    "figure",
+    "form",
+    "details",
+    "summary",
+}
 _CELLS = {"td", "th"}
 _UNSEEN = {"style", "script", "title", "template", "xml", "svg", "iframe"}
-_OTHERS = {"html", "head", "body", "meta", "link", "span", "font", "a", "b", "i", "u", "em", "strong", "code", "o:p"}
+_OTHERS = {"html", "head", "meta", "link", "span", "font", "a", "b", "i", "u", "em", "strong", "code", "o:p"}
 _KNOWN = "|".join(sorted(_PARAGRAPHS | _LINES | _CELLS | _UNSEEN | _OTHERS | {"br", "img"}))
 
 _OPENS_WITH_TAG = re.compile(

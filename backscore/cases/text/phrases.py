@@ -17,9 +17,9 @@ def _any_of(phrases: str, before: str = "", after: str = "") -> re.Pattern[str]:
 WROTE = _any_of(
     r"""
     \b(?:wrote|(?<=> )writes|a écrit|schrieb|geschrieben|escribió|escreveu|ha scritto|va escriure|schreef
-    geschreven|skrev|skrifaði|kirjoitti|kirjutas|rašė|rakstīja|napisał\w?|pisze|napsal\w?|nap[ií]sal\w?
+    geschreven|skrev|skrifaði|kirjoitti|kirjutas|rašė|rakstīja|napisał\w?|napisana|pisze|napsal\w?|nap[ií]sal\w?
     napisao|zapisal\w?|írta|a scris|yazdı|έγραψε|(?:на)?писал\w?|написа\w?|пишет|пише
-    menulis|đã viết|כתב\w?|كتب\w?|نوشت)\b
+    menulis|đã viết|כתב\w?|كتب\w?|تمت كتابة|نوشت)\b
     写道|寫道|書きました|のメール|のメッセージ|작성|เขียนว่า|लिखा
     """
 )
@@ -44,7 +44,7 @@ FORWARDED_MESSAGE = _any_of(
     (?:anfang der )?weitergeleiteten? nachricht|(?:inicio del )?mensaje reenviado|mensagem (?:re)?encaminhada
     início da mensagem (?:re)?encaminhada|(?:inizio )?messaggio inoltrato|(?:begin )?doorgestuurd bericht
     (?:start på )?videresendt (?:besked|meddelelse|melding|mail)|vidarebefordrat (?:meddelande|mejl|brev)
-    (?:edelleenlähetetty|välitetty) viesti(?: alkaa)?|wiadomość przekazana(?: dalej)?|przekazana wiadomość
+    (?:edelleenlähetetty|välitetty) viesti(?: alkaa)?|wiadomość prze\w+(?: dalej)?|przekazana wiadomość
     początek przekazywanej wiadomości|přeposlaná zpráva|továbbított (?:üzenet|levél)|mesaj redirecționat
     (?:yönlendirilen|iletilen) (?:ileti|mesaj)|προωθημένο μήνυμα|(?:пересылаемое|пересланное) сообщение
     начало переадресованного сообщения|переслане повідомлення|转发的?邮件|轉寄的?郵件|転送された?メッセージ
@@ -54,7 +54,9 @@ FORWARDED_MESSAGE = _any_of(
     after=rf"(?: (?:from|von|de) .{{1,100}}| ?:?{_RULE})$",
 )
 FORWARD_SUBJECT = _any_of(
-    "fwd?|wg|tr|rv|enc|i|doorst|vb|vl|pd|ilt|пересл|转发|轉寄|転送|전달", r"(?:\[[^\]]{1,30}\] ?)?", r" ?[:：]"
+    "fwd?|wg|tr|rv|enc|i|doorst|vb|vl|vs|videresend|pd|ilt|пересл|转发|轉寄|転送|전달",
+    r"(?:\[[^\]]{1,30}\] ?)?",
+    r" ?[:：]",
 )
 REPLY_SUBJECT = _any_of("re|aw|sv|antw|odp|res|r|ynt|отв|回复|回覆|答复|返信", after=r" ?[:：]")
 

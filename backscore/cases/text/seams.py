@@ -19,21 +19,22 @@ _ENDS_IN_ADDRESS = re.compile(r"@[\w.-]++ ?[>)\]]?>? ?[:\uff1a]?$")
 _CLOCK = re.compile(r"\d[:h]\d\d|\b(?:kl\.?|klo|pukul) \d\d?\.\d\d|\d\.\d\d(?: ?[apAP][mM]|,)|\d時\d")
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[./-]\d\d?[./-]\d")
 
-_ON = r"(?:On|Am|Le|El|Em|Il|In data|Op|Den|På|Dne|Dnia|W dniu|Pe|În|Στις|Vào|Pada|在|于|בתאריך|في)"
+_COMMON_ON = "On|Am|Le|El|Em|Op|Il giorno"
+_ON = rf"(?:{_COMMON_ON}|Il|In data|Den|På|Dne|Dnia|W dniu|Pe|În|Στις|Vào|Pada|在|于|בתאריך|في|بتاريخ)"
 _WEEKDAY = r"(?:[^\W\d]{1,4}\.? |[^\W\d]{1,12}\.?, )"
 _OPENS_WITH_DATE = re.compile(
-    rf"(?:[-_]++ ?)?(?:{_ON},? ?(?:[^\W\d]++[.,]*+ ){{0,3}}|{_WEEKDAY}?(?=.{{0,20}}?(?:{_DATE.pattern})))\d"
+    rf"(?:[-_]++ ?)?(?:{_ON},? ?(?:[^\W\d]++[.,،]*+ ){{0,3}}|{_WEEKDAY}?(?=.{{0,25}}?(?:{_DATE.pattern})))\d"
 )
 _OPENS_WITH_NAME = re.compile(
     r"[^\d<@.!?\u3002]{0,40}+(?:[\w.+-]*+@|<|$)|[^.!?]{0,40} (?:schrieb|wrote|skrev|schreef) "
 )
-_ENDS_ATTRIBUTION = re.compile(r"(?:[:\uff1a]|---|@[\w.-]++ ?>|wrote|書きました。?)$")
+_ENDS_ATTRIBUTION = re.compile(r"(?:[:\uff1a]|---|@[\w.-]++ ?>|@[\w.-]++>? wrote|書きました。?)$")
 _OWN_SENTENCE = re.compile(
     r"\b(?:I|we|you|your|my|the|ich|wir|Ihr\w*|je|votre|vous|su|usted)\b(?![.@])|\w{5}[.!?] [A-Z]"
 )
 
 # Some exports put a whole email on one line.
-_RUN_IN_OPENING = re.compile(rf"(?<![A-Z]){_ON} (?:[^\W\d]{{2,10}}[.,]{{0,2}} ){{0,2}}\d")
+_RUN_IN_OPENING = re.compile(rf"(?<![A-Z])(?:{_COMMON_ON}) (?:[^\W\d]{{2,10}}[.,]{{0,2}} ){{0,2}}\d")
 _RUN_IN_END = re.compile(r"[^\d\s] ?:(?= |$)")
 _RUN_IN_NOTICE = re.compile(r"(?<!-)-{4,}+ ?[^\W\d_][^-\n]{4,30}+-{4,}+")
 _RUN_IN_HEADERS = re.compile(
@@ -123,7 +124,6 @@ def _headers(lines: Sequence[str], start: int) -> Seam | None:
 
 
 def _attribution(lines: Sequence[str], start: int) -> Seam | None:
-    """Only a line that opens with a date may wrap: otherwise the writer's last line could be taken for its start."""
     text, found = "", None
     for end in range(start, min(start + _MOST_WRAPPED, len(lines))):
         line = lines[end]
@@ -136,13 +136,18 @@ def _attribution(lines: Sequence[str], start: int) -> Seam | None:
             found = _weigh(text, end + 1)
             if not text.endswith(">"):
                 break
-        if not _OPENS_WITH_DATE.match(text):
+        if not _may_wrap(text):
             break
     return found
 
 
+def _may_wrap(text: str) -> bool:
+    """Any line could run on into an attribution. Taking the writer's last line for its start would lose that line."""
+    return bool(_OPENS_WITH_DATE.match(text) or text.endswith("<") or ("@" in text and phrases.WROTE.search(text)))
+
+
 def _opens_attribution(line: str) -> bool:
-    return bool(_OPENS_WITH_DATE.match(line) and _DATE.search(line))
+    return bool(_OPENS_WITH_DATE.match(line) and _DATE.search(line) and ("<" in line or phrases.WROTE.search(line)))
 
 
 def _weigh(text: str, end: int) -> Seam | None:
