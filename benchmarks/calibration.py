@@ -1,6 +1,6 @@
-"""How close each method comes to the best map, how `auto` follows a shift, and how often a verdict is wrong.
+"""How close each method comes to the best map, how `auto` follows drift, and how often a verdict is wrong.
 
-OMP_NUM_THREADS=1 python -m benchmarks.calibration [real|curves|shift|verdicts|speed]... [--seed N]
+OMP_NUM_THREADS=1 python -m benchmarks.calibration [real|curves|drift|verdicts|speed]... [--seed N]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from backscore.numerics.calibration import losses, methods
 from backscore.numerics.calibration.drift import steady_window
 from backscore.numerics.calibration.evidence import evaluate
 from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES, ScoreCounts, off_the_ends
-from backscore.numerics.calibration.selection import FEWEST_OF_A_CLASS, CannotFit, choose, out_of_fold
+from backscore.numerics.calibration.selection import FEWEST_OF_A_CLASS, FitCases, choose
 from tests import complaints
 
 # Simulated scores are the quantiles of a U-shaped distribution, so that a mean over them is an exact expectation.
@@ -43,8 +43,14 @@ def draw(rng, truth, size):
     return scores, (rng.random(size) < truth(scores)).astype(int)
 
 
-def served(choice):
-    return choice.curve if choice.beats_raw else np.asarray
+def fit(scores, labels, method="auto"):
+    """As a refit does it, on labels that are known to be sound and are ordered oldest first."""
+    window = steady_window(scores, labels, FEWEST_OF_A_CLASS) if method == "auto" else len(scores)
+    return choose(FitCases.of(scores[-window:], labels[-window:]), method)
+
+
+def served(fitted):
+    return fitted.curve if fitted.beats_raw else np.asarray
 
 
 def excess(curve, truth):
@@ -83,14 +89,13 @@ def real_tasks():
 
 def excess_on_a_real_task(rng, scores, labels, size, draws):
     """For each draw that can be fitted: raw, isotonic and auto on the other cases, over the best cross-fitted map."""
-    rivals = [scores, *(out_of_fold(fit, scores, labels) for fit in (methods.beta, methods.isotonic))]
+    rivals = [scores, *(FitCases.of(scores, labels).out_of_fold(method) for method in (methods.beta, methods.isotonic))]
     best = min((losses.brier(p, labels) for p in rivals), key=np.mean)
     for _ in range(draws):
         fitted = rng.permutation(len(scores)) < size
-        try:
-            auto = served(choose(scores[fitted], labels[fitted]))
-        except CannotFit:
-            continue
+        if min(labels[fitted].sum(), (1 - labels[fitted]).sum()) < FEWEST_OF_A_CLASS:
+            continue  # isotonic regression, the rival, is not fitted on fewer
+        auto = served(fit(scores[fitted], labels[fitted]))
         isotonic = methods.isotonic(ScoreCounts.of(scores[fitted], labels[fitted]))
         yield [(losses.brier(curve(scores), labels) - best)[~fitted].mean() for curve in (np.asarray, isotonic, auto)]
 
@@ -112,33 +117,30 @@ def curves(rng):
         for size, times in draws.items():
             rows = []
             for _ in range(times):
-                try:
-                    auto = served(choose(*(cases := draw(rng, truth, size))))
-                except CannotFit:
-                    continue
+                auto = served(fit(*(cases := draw(rng, truth, size))))
                 rows.append([excess(methods.isotonic(ScoreCounts.of(*cases)), truth), excess(auto, truth)])
             isotonic, auto = np.mean(rows, axis=0)
             cells.append(f"{auto:.5f} ({auto / isotonic:.2f})")
         print_row(name, *cells)
 
 
-def shift(rng):
+def drift(rng):
     sizes = (100, 300, 1000, 3000)
     print_header("After 5,000 labels", *(f"{size:,} more: everything, auto" for size in sizes))
-    shifts = {
+    drifts = {
         "inflated to calibrated": (CURVES["inflated"], CURVES["calibrated"]),
         "calibrated to inflated": (CURVES["calibrated"], CURVES["inflated"]),
         "underconfident to overconfident": (CURVES["underconfident"], CURVES["overconfident"]),
         "inflated, log odds rise by 0.5": (CURVES["inflated"], lambda s: expit(log_odds(s) - 2)),
     }
-    for name, (before, after) in shifts.items():
+    for name, (before, after) in drifts.items():
         cells = []
         for size in sizes:
             rows = []
             for _ in range(20):
                 old, new = draw(rng, before, 5000), draw(rng, after, size)
                 cases = np.append(old[0], new[0]), np.append(old[1], new[1])
-                everything, auto = methods.beta(ScoreCounts.of(*cases)), served(choose(*cases))
+                everything, auto = methods.beta(ScoreCounts.of(*cases)), served(fit(*cases))
                 rows.append([excess(everything, after), excess(auto, after)])
             cells.append("{:.4f}, {:.4f}".format(*np.mean(rows, axis=0)))
         print_row(name, *cells)
@@ -148,7 +150,7 @@ def shift(rng):
         for size in (300, 3000, 30_000)
         for _ in range(100)
     ]
-    print(f"\nFalse alarms without a shift: {sum(windows)} of {len(windows):,}")
+    print(f"\nFalse alarms without drift: {sum(windows)} of {len(windows):,}")
 
 
 def verdicts(rng):
@@ -180,12 +182,12 @@ def speed(rng):
         scores = rng.choice(POSSIBLE_SCORES, size)
         labels = (rng.random(size) < CURVES["inflated"](scores)).astype(int)
         start = time.perf_counter()
-        choose(scores, labels)
+        fit(scores, labels)
         print_row(f"{size:,}", f"{time.perf_counter() - start:.2f}")
 
 
 def main():
-    parts = {part.__name__: part for part in (real, curves, shift, verdicts, speed)}
+    parts = {part.__name__: part for part in (real, curves, drift, verdicts, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=1)

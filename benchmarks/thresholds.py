@@ -9,6 +9,7 @@ import numpy as np
 from scipy.stats import binom
 
 from backscore.numerics.calibration import methods
+from backscore.numerics.calibration.samples import Sample
 from backscore.numerics.calibration.score_counts import ScoreCounts
 from backscore.numerics.calibration.thresholds import RISK, for_precision
 from benchmarks.calibration import CURVES, POPULATION, draw, print_header, print_row
@@ -38,7 +39,7 @@ def selections(scores, labels, target):
     """Which of the population each way of choosing lets pass."""
     curve = methods.isotonic(ScoreCounts.of(scores, labels))
     for fitted, served in ((None, POPULATION), (curve, curve(POPULATION))):
-        found = for_precision(scores, labels, target, fitted)
+        found = for_precision(Sample.of(scores, labels), target, fitted)
         yield served >= (found.threshold if found else np.inf)
     yield uncorrected(scores, labels, target) <= POPULATION
 

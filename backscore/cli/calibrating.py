@@ -1,19 +1,20 @@
 """refit, release and thresholds."""
 
 import math
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from backscore.cli.options import AsJson, Question, database_of, group
-from backscore.cli.output import say, say_json, say_table
+from backscore.cli.output import complain, say, say_json, say_table
 from backscore.core.errors import UserError
 from backscore.core.wording import counted, share
 
 if TYPE_CHECKING:
     from backscore.maps.release import Release
     from backscore.numerics.calibration.evidence import Evidence
-    from backscore.numerics.calibration.thresholds import Threshold
+    from backscore.numerics.calibration.thresholds import Shortfall, Threshold
 
 app = group()
 
@@ -31,6 +32,7 @@ def refit(
     Example: backscore refit refund
     """
     from backscore.core.contracts import chosen_contracts
+    from backscore.maps.outlook import label_findings
     from backscore.maps.refit import refit_now
     from backscore.runtime.status import await_identity_checks
 
@@ -38,26 +40,43 @@ def refit(
     with database.connect() as sql:
         contracts = chosen_contracts(sql, question)
     await_identity_checks(database)
-    for name in (contract.terms.question for contract in contracts):
+    for contract in contracts:
+        name = contract.terms.question
         attempt = refit_now(database, name)
         if attempt.outcome == "error":
             raise UserError(f"The refit of {name} failed: {attempt.reason}. No map was written.")
         say(f"{attempt.map_id or name}: {attempt.outcome}. {attempt.reason}")
+        with database.connect() as sql:
+            for finding in label_findings(sql, contract):
+                say(finding)
 
 
 @app.command()
-def release(context: typer.Context, question: Question = None, as_json: AsJson = False) -> None:
+def release(
+    context: typer.Context,
+    question: Question = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how large the holdout is.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even if the holdout is small.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Test the map in use on the locked cases. They are opened by it, and can never test another map.
 
     \b
-    Example: backscore release refund
+    Example: backscore release refund --dry-run
     """
-    from backscore.maps.release import release
+    from backscore.maps.release import Preview, preview_release, release
     from backscore.runtime.status import await_identity_checks
 
     database = database_of(context)
     await_identity_checks(database)
-    result, is_new = release(database, question)
+    preview = preview_release(database, question) if dry_run or (sys.stdin.isatty() and not yes) else None
+    if isinstance(preview, Preview):
+        if dry_run:
+            return say_json(preview) if as_json else say(preview.summary(), "This was a dry run: nothing was opened.")
+        if not preview.large_enough:
+            complain(preview.summary())
+            typer.confirm("Spend it all the same?", abort=True, err=True)
+    result, is_new = (preview, False) if preview and not isinstance(preview, Preview) else release(database, question)
     if as_json:
         return say_json(result)
     if not is_new:
@@ -87,12 +106,6 @@ def show_release(result: "Release") -> None:
                 for b in bins
             ],
         )
-    if (repeats := result.with_repeats).test_count > result.test_count:
-        say(
-            "",
-            f"With repeats, as a dashboard sums them ({repeats.test_count:,} cases; these intervals are too narrow):",
-        )
-        _show_losses(repeats)
     if choices := result.choices:
         say(
             "",
@@ -149,7 +162,7 @@ def thresholds(
     """
     from backscore.core.contracts import present_contract
     from backscore.maps.figures import threshold_evidence
-    from backscore.numerics.calibration.thresholds import cheapest, for_precision, table
+    from backscore.numerics.calibration.thresholds import cheapest, for_precision, shortfall, table
 
     if precision is not None and not 0 < precision <= 1:
         raise UserError("--precision is a share, above 0 and at most 1. Write 95% as 0.95.")
@@ -157,26 +170,30 @@ def thresholds(
     if costs and (precision or len(costs) < 2 or not all(0 < cost < math.inf for cost in costs)):
         raise UserError("Give both --cost-fp and --cost-fn, each above 0, and without --precision.")
     with database_of(context).connect() as sql:
-        basis = threshold_evidence(sql, present_contract(sql, question).terms.question)
+        evidence = threshold_evidence(sql, present_contract(sql, question).terms.question)
 
     rows: list[Threshold]
+    missed = None
     if precision:
-        found = for_precision(basis.raw.p, basis.raw.labels, precision, basis.curve)
+        found = for_precision(evidence.ranked, precision, evidence.curve)
         rows = [found] if found else []
-        conclusion = (
-            f"The labels cannot show a precision of {precision:g} at any threshold. Label more, or ask for less."
-        )
         if found:
             conclusion = f"Act on p >= {found.threshold}: with 95% confidence, its precision is at least {precision:g}."
+        else:
+            missed = shortfall(evidence.ranked, precision, evidence.curve)
+            conclusion = f"The labels cannot show a precision of {precision:g} at any threshold. {_advice(missed)}"
     elif costs:
-        best, cost = cheapest(basis.served.p, basis.served.labels, *costs)
+        best, cost = cheapest(evidence.served, *costs)
         action = "Never act" if best.threshold > 1 else f"Act on p >= {best.threshold}"
         rows, conclusion = [best], f"{action}: that is the cheapest, at about {cost:.4g} a case."
     else:
-        rows, conclusion = list(table(basis.served.p, basis.served.labels)), "Each interval holds for its row alone."
+        rows, conclusion = list(table(evidence.served)), "Each interval holds for its row alone."
     if as_json:
-        return say_json({"map_id": basis.map_id, "synthetic": basis.synthetic, "thresholds": rows})
-    say(f"For {basis.map_id or 'the raw score'}, on {len(basis.raw.p):,} distinct labelled cases before the cutoff:")
+        return say_json(
+            {"map_id": evidence.map_id, "synthetic": evidence.synthetic, "thresholds": rows, "shortfall": missed}
+        )
+    labels = counted(int(evidence.served.distinct.sum()), "distinct labelled case")
+    say(f"For {evidence.name or 'the raw score'}, over all tickets, from {labels} before the cutoff:")
     if rows:
         say_table(
             ["p >=", "pass", "precision", "interval", "recall", "interval"],
@@ -192,4 +209,11 @@ def thresholds(
                 for t in rows
             ],
         )
-    return say(*[SYNTHETIC] * basis.synthetic, conclusion)
+    return say(*[SYNTHETIC] * evidence.synthetic, conclusion)
+
+
+def _advice(missed: "Shortfall") -> str:
+    provable = f"They can show {missed.provable:g}. " if missed.provable else ""
+    if missed.more_labels is None:
+        return f"{provable}No threshold seems to reach more, so further labels are unlikely to help."
+    return f"{provable}About {missed.more_labels:,} more labels (`backscore labels sample`) might show it."

@@ -85,7 +85,7 @@ def use(
         name, raw = None, True
     if (raw and auto) or not (name or raw or auto):
         raise UserError("Give one of MAP_ID, --raw and --auto. `backscore maps list` shows the maps.")
-    with database_of(context).connect() as sql:
+    with database_of(context).transaction() as sql:
         if auto:
             for contract in chosen_contracts(sql, name):
                 serving = unpin(sql, contract) or "the raw score"

@@ -41,7 +41,10 @@ class Cutoff:
         return before
 
 
-def place_cutoff(cases: Cases, setting: datetime | timedelta | None, now: datetime) -> Cutoff:
+def place_cutoff(
+    cases: Cases, setting: datetime | timedelta | None, now: datetime, drifted_at: datetime | None = None
+) -> Cutoff:
+    """After a drift, the default counts only the labels since: older ones cannot test a map for today's tickets."""
     if isinstance(setting, datetime):
         return Cutoff(setting, fixed=True)
     if isinstance(setting, timedelta):
@@ -49,6 +52,8 @@ def place_cutoff(cases: Cases, setting: datetime | timedelta | None, now: dateti
     labelled = cases[cases["truth"] != NONE]
     if not len(labelled):
         return Cutoff(now)
+    if drifted_at and labelled["created"][-1] >= microseconds(drifted_at):
+        labelled = labelled[labelled["created"] >= microseconds(drifted_at)]
     first_locked = labelled[-max(1, min(int(len(labelled) * LOCKED_SHARE), MOST_LOCKED))]
     return Cutoff(moment_of(first_locked["created"]), int(first_locked["id_hash"]))
 

@@ -61,7 +61,7 @@ def truth_names(contract: Contract, cases: Cases) -> list[str]:
     return [names[truth] for truth in cases["truth"].tolist()]
 
 
-def as_array(numbers: NDArray[np.integer]) -> str:
+def as_array(numbers: NDArray[np.number] | Mask) -> str:
     """A Postgres array literal. The driver takes ten times as long to send a list."""
     return "{" + ",".join(map(str, numbers.tolist())) + "}"
 

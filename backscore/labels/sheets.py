@@ -1,53 +1,61 @@
-"""Cases for a person to label, and taking labels back."""
+"""Labels as files: a sheet of drawn cases for a person to fill in, and the stored labels given back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from backscore.cases.columns import SAMPLE_TEXT
-from backscore.cases.files.writing import write_rows
+from backscore.cases.files.writing import STANDARD_OUTPUT, Format, write_rows
 from backscore.core.contracts import Contract
-from backscore.core.database import Row, Sql
+from backscore.core.database import Sql
 from backscore.core.errors import UserError
-from backscore.core.settings import stored_settings
+from backscore.core.wording import counted
+from backscore.labels.draws import Frame, draw
+from backscore.labels.labelled import Cases, as_array, mark_opened
 
 
-def write_sample(sql: Sql, contract: Contract, count: int, target: Path) -> int:
-    """Scores are left out: they would sway the person, and choosing by them would bias the map."""
-    from backscore.numerics.duplicates.grouping import group_texts
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    format: Format | None = None
 
-    if target.exists():
-        raise UserError(f"{target} is already there and may hold someone's labels. Name another file with -o.")
+
+def write_sheet(
+    contract: Contract, to: Destination, more_columns: Sequence[str], rows: Iterable[Sequence[object]]
+) -> int:
+    """A row is an id, the further columns and the text. Scores are left out, since they would sway the person."""
+    if to.path != STANDARD_OUTPUT and to.path.is_file():
+        raise UserError(f"{to.path} is already there and may hold someone's labels. Name another file with -o.")
     terms = contract.terms
-    drawn = sql.rows(
-        "labels.sample",
-        label_set=contract.label_set,
-        count=count * 5 + 1000,
-        fields=list(terms.fields),
-        max_chars=terms.max_chars,
-    )
-    if not drawn:
-        raise UserError(f"Every case with text has a label for {terms.question}. Import more tickets first.")
-    distinct: dict[int, Row] = {}
-    for group, case in zip(group_texts([case.text for case in drawn]).tolist(), drawn, strict=True):
-        distinct.setdefault(group, case)
-    rows = [(case.case_id, None, case.text) for case in list(distinct.values())[:count]]
-    return write_rows(target, ["id", terms.question, SAMPLE_TEXT], rows, {terms.question: terms.truths})
+    header = ["id", terms.question, *more_columns, SAMPLE_TEXT]
+    unlabelled = ((case_id, None, *rest) for case_id, *rest in rows)
+    return write_rows(to.path, header, unlabelled, {terms.question: terms.truths}, format=to.format, private=True)
 
 
-def label_sources(sql: Sql) -> Sequence[Row]:
-    return sql.rows("labels.sources")
-
-
-def retract(sql: Sql, source: str | None, import_number: int | None) -> int:
-    """What other sources said about those cases counts again. A file is known by its name, without the folder."""
-    followed = stored_settings(sql).source
-    if followed and followed.labels and source in (followed.table, f"table {followed.table}"):
-        raise UserError(
-            f"{followed.table} is being followed, so its labels would come back. "
-            "Take `labels` out of [source] and run `backscore apply`, then retract them."
+def write_sample(sql: Sql, contract: Contract, count: int, frame: Frame, to: Destination) -> int:
+    """Only inside a transaction, so that no draw is stored without its sheet."""
+    if drawn := draw(sql, contract, count, "sheet", frame):
+        return write_sheet(contract, to, [], ((case.case_id, case.text) for case in drawn))
+    where = "" if frame.is_everything else " in that period or segment"
+    waiting = sql.value("draws.count_open", question=contract.question_key)
+    raise UserError(
+        f"No case with text{where} is left to label for {contract.terms.question}. "
+        + (f"{counted(waiting, 'case')} drawn earlier still wait for a label: import their sheet." if waiting else "")
+        + (
+            ""
+            if waiting
+            else "Import more tickets first."
+            if frame.is_everything
+            else "Check --since, --until and --where."
         )
-    retracted = sql.run("labels.retract", number=import_number, source=source, file=source and Path(source).name)
-    if not retracted:
-        raise UserError("No labels came from there. `backscore labels sources` lists the sources and imports.")
-    sql.run("labels.note_retraction")
-    return retracted
+    )
+
+
+def export_labels(sql: Sql, contract: Contract, cases: Cases, to: Destination) -> int:
+    """Opens the cases, since whoever has the file can see their labels. `import` reads it as it is."""
+    mark_opened(sql, contract, cases)
+    rows = sql.stream(
+        "labels.export", question=contract.question_key, label_set=contract.label_set, keys=as_array(cases["key"])
+    )
+    header = ["id", contract.terms.question, "labeled_at", "labeled_by", "source", "origin", "chance"]
+    return write_rows(to.path, header, rows, format=to.format)

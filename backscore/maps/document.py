@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictFloat, ValidationError, model_validator
 
 import backscore
-from backscore.ardana.identity import same_canaries
+from backscore.ardana.canaries import same_canaries
+from backscore.ardana.names import usual_name
 from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
-from backscore.labels.cutoff import LEAST_HASH, Cutoff
-from backscore.labels.labelled import Cases, outcomes, raw_scores
+from backscore.labels.cutoff import LEAST_HASH, Cutoff, moment_of
 from backscore.numerics.calibration.curve import Curve
 
 if TYPE_CHECKING:
-    from backscore.numerics.calibration.selection import Choice
+    from backscore.maps.training import Training
+    from backscore.numerics.calibration.selection import FittedMap
 
 FORMAT_VERSION = 1
 _DESCRIBED = ("gguf_repo", "gguf_revision", "gguf_file", "ardana_source_sha")
@@ -53,6 +54,8 @@ class StatedContract(BaseModel):
         found = ["the model's canary scores differ"] if self.canaries and not same_scores else []
         for part in StatedContract.model_fields:
             stated, ours = getattr(self, part), getattr(here, part)
+            if part == "model" and usual_name(stated) == usual_name(ours):
+                continue
             if part == "canaries" or (stated is None and part != "max_chars") or _ordered(stated) == _ordered(ours):
                 continue
             if ours is not None or part == "max_chars":
@@ -93,7 +96,9 @@ class MapDocument(BaseModel):
     y: list[StrictFloat]
     cutoff: AwareDatetime | None = None
     cutoff_id_hash: Annotated[str, Field(pattern=r"^-?\d{1,19}$")] | None = None  # text: too long for JavaScript
+    fitted_since: AwareDatetime | None = None
     fitted_range: tuple[float, float] | None = None
+    level_sd: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # of the share of positives, in log odds
     comparison: list[dict[str, Any]] = []
     promotable: bool = False
     decision: str = ""
@@ -147,10 +152,11 @@ def state_contract(sql: Sql, contract: Contract) -> tuple[StatedContract, bool]:
 
 
 def fitted_document(
-    sql: Sql, contract: Contract, cutoff: Cutoff, choice: "Choice", fitted: Cases, promotable: bool, decision: str
+    sql: Sql, training: "Training", fitted: "FittedMap", promotable: bool, decision: str
 ) -> MapDocument:
-    stated, synthetic = state_contract(sql, contract)
-    scores, labels = raw_scores(fitted), outcomes(fitted)
+    stated, synthetic = state_contract(sql, training.contract)
+    cutoff, distinct = training.cutoff, training.distinct
+    scores, labels = training.scores[distinct], training.outcomes[distinct]
     data = json.dumps({"p": scores.tolist(), "y": labels.tolist()}, separators=(",", ":"))
     return MapDocument(
         synthetic=synthetic,
@@ -164,13 +170,15 @@ def fitted_document(
             "numpy": version("numpy"),
             "scikit_learn": version("scikit-learn"),
         },
-        method=choice.method,
-        x=list(choice.curve.x),
-        y=list(choice.curve.y),
+        method=fitted.method,
+        x=list(fitted.curve.x),
+        y=list(fitted.curve.y),
         cutoff=cutoff.time,
         cutoff_id_hash=None if cutoff.id_hash == LEAST_HASH else str(cutoff.id_hash),
-        fitted_range=(float(scores.min()), float(scores.max())),
-        comparison=[asdict(candidate) for candidate in choice.comparison],
+        fitted_since=moment_of(training.cases["created"][0]),
+        fitted_range=(float(training.scores.min()), float(training.scores.max())),
+        level_sd=training.level.log_odds_error,
+        comparison=[asdict(candidate) for candidate in fitted.comparison],
         promotable=promotable,
         decision=decision,
     )

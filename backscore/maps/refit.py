@@ -1,12 +1,17 @@
-"""The scheduled check, and a refit on request."""
+"""The scheduled check, and a refit on request.
+
+A label's way to a map: due.py says whether enough is new, training.py weighs the labels, attempt.py fits and promotes,
+and trust.py watches the map from then on.
+"""
 
 import logging
 from typing import TYPE_CHECKING
 
+from backscore.cases.catching_up import catch_up
 from backscore.core.contracts import present_contract
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
-from backscore.maps.due import Standing, assess, labels_wanted
+from backscore.maps.due import Readiness, assess, labels_wanted
 
 if TYPE_CHECKING:
     from backscore.maps.attempt import Attempt
@@ -19,9 +24,9 @@ def check_due_questions(database: Database) -> None:
         due = sql.rows("refits.due")
     for key, name in due:
         with database.question_lock(key) as sql:
-            # Another scheduler may have done it while we waited for the turn.
-            if sql.value("refits.is_due", key=key):
-                _check(database, sql, name, on_request=False)
+            # Another scheduler may have done it while we waited for the lock.
+            attempt = _check(database, sql, name, on_request=False) if sql.value("refits.is_due", key=key) else None
+        _follow_up(database, name, attempt)
 
 
 def refit_now(database: Database, question: str | None) -> "Attempt":
@@ -30,45 +35,79 @@ def refit_now(database: Database, question: str | None) -> "Attempt":
     with database.question_lock(contract.question_key) as sql:
         attempt = _check(database, sql, contract.terms.question, on_request=True)
     assert attempt
+    _follow_up(database, contract.terms.question, attempt)
     return attempt
 
 
 def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> "Attempt | None":
     began_at = sql.value("database.clock")
-    standing = assess(sql, present_contract(sql, question))
-    key = standing.contract.question_key
+    contract = present_contract(sql, question)
+    key = contract.question_key
+    with database.connect() as at_once:
+        at_once.run("refits.queue_sample", key=key)
+    readiness = _follow_drift(database, sql, assess(sql, contract))
     outgoing = sql.first("refits.outgoing", key=key)
-    if on_request and standing.unscored and not standing.usable.any():
+    if on_request and readiness.unscored and not readiness.usable.any():
         raise UserError(f"No labelled case of {question} is scored yet. Run `backscore run --until-idle` first.")
     # A new contract takes over only with all its labels scored, and with a try at a map if the old one had a map.
-    ready = on_request or not (outgoing and standing.unscored)
-    replaces_map = bool(outgoing and outgoing.map_key and standing.usable.any())
+    ready = on_request or not (outgoing and readiness.unscored)
+    wanted = on_request or readiness.due or bool(outgoing and outgoing.map_key and readiness.usable.any())
 
-    attempt, waits_for = None, standing.waits_for
-    if ready and (on_request or standing.due or replaces_map):
-        from backscore.maps.attempt import attempt_refit  # scikit-learn, which most checks do without
+    attempt, waits_for, awaits_sample = None, readiness.waits_for, False
+    if ready and wanted:
+        # These load scikit-learn, which a question without labels does without.
+        from backscore.maps.attempt import attempt_refit
+        from backscore.maps.training import needs_sample
 
-        attempt = attempt_refit(database, sql, standing)
-        log.info("Refit of %s: %s %s. %s", question, attempt.map_id or "", attempt.outcome, attempt.reason)
-        if attempt.outcome != "error":
-            waits_for = labels_wanted(standing.settings.refit.min_new_labels)
+        awaits_sample = needs_sample(sql, readiness)
+        if awaits_sample and not on_request:
+            ready, waits_for = False, "the scores of a random sample of tickets, to compare the labels with"
+        else:
+            attempt = attempt_refit(database, sql, readiness, awaits_sample=awaits_sample)
+            log.info("Refit of %s: %s %s. %s", question, attempt.map_id or "", attempt.outcome, attempt.reason)
+            if attempt.outcome != "error":
+                waits_for = labels_wanted(readiness.settings.refit.min_new_labels)
 
     sql.lock_scoring()
     still_present = sql.run(
-        "refits.record_check", key=key, contract=standing.contract.key, began_at=began_at, waits_for=waits_for
+        "refits.record_check",
+        key=key,
+        contract=contract.key,
+        began_at=began_at,
+        waits_for=waits_for,
+        awaits_sample=awaits_sample,
     )
     if still_present and outgoing and ready and not (attempt and attempt.outcome == "error"):
         sql.run("refits.serve_present_contract", key=key)
         log.info("Question %s now serves its new contract.", question)
-    _queue_what_was_missed(sql, standing)
+    _queue_what_was_missed(sql, readiness)
     return attempt
 
 
-def _queue_what_was_missed(sql: Sql, standing: Standing) -> None:
+def _follow_drift(database: Database, sql: Sql, readiness: Readiness) -> Readiness:
+    """Checks the map in use. A confirmed drift moves the default cutoff, so the labels are then read again."""
+    if not sql.value("maps.in_use", key=readiness.contract.key):
+        return readiness
+    from backscore.maps.trust import check_map
+
+    return assess(sql, readiness.contract) if check_map(database, sql, readiness) else readiness
+
+
+def _follow_up(database: Database, question: str, attempt: "Attempt | None") -> None:
+    """What must wait until the scoring lock is free again."""
+    catch_up(database)
+    if attempt and attempt.outcome == "promoted":
+        with database.connect() as sql:
+            contract = present_contract(sql, question)
+        with database.question_lock(contract.question_key) as sql:
+            _follow_drift(database, sql, assess(sql, contract))
+
+
+def _queue_what_was_missed(sql: Sql, readiness: Readiness) -> None:
     """A case or label that commits while `apply` adds its question or contract can miss the queue."""
     sql.run(
         "refits.queue_what_was_missed",
-        key=standing.contract.question_key,
-        name=standing.contract.terms.question,
-        unscored=standing.unscored,
+        key=readiness.contract.question_key,
+        name=readiness.contract.terms.question,
+        unscored=readiness.unscored,
     )

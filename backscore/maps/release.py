@@ -1,33 +1,44 @@
 """The one look at the locked cases, for a frozen map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from backscore.core.contracts import Contract, present_contract
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
 from backscore.core.settings import stored_settings
-from backscore.labels.cutoff import earliest_of_each_group, untouched
-from backscore.labels.groups import group_cases, recipes
-from backscore.labels.labelled import NONE, Cases, load_labelled, mark_opened, outcomes, raw_scores, truth_names
+from backscore.core.wording import counted
+from backscore.labels.holdout import Holdout, find_holdout
+from backscore.labels.labelled import Cases, load_labelled, mark_opened, outcomes, raw_scores, truth_names
 from backscore.maps.due import cutoff_for
 from backscore.maps.versions import StoredMap, map_in_use
-from backscore.numerics.calibration.evidence import ChoiceQuality, Evidence, choice_quality, evaluate
+from backscore.numerics.calibration.evidence import (
+    ChoiceQuality,
+    Evidence,
+    cases_for_a_verdict,
+    choice_quality,
+    evaluate,
+)
+from backscore.numerics.calibration.weights import effective_count
+from backscore.numerics.sampling.cases import distinct
 
 
 @dataclass(frozen=True)
 class Release(Evidence):
-    """The headline figures are those of distinct cases."""
+    """Losses and shares are over all tickets that the holdout stands for. Counts are of distinct cases."""
 
     map_id: str
     synthetic: bool
     time_split: bool
     not_later: int  # holdout cases that are not known to be later than all the others
     failed_left_out: int
-    with_repeats: Evidence
+    with_repeats: Evidence  # the same, with repeats in the counts
     choices: ChoiceQuality | None
     options: tuple[str, ...]
+    biased_left_out: int = 0
+    unreached_share: float = 0.0
 
     def summary(self) -> str:
         direction = "better" if self.mapped_brier < self.raw_brier else "worse"
@@ -45,7 +56,34 @@ class Release(Evidence):
             notes.append(f"{self.not_later:,} of the holdout's cases share their time with cases before the cutoff.")
         if self.failed_left_out:
             notes.append(f"{self.failed_left_out:,} locked cases could not be scored and were left out.")
+        if self.biased_left_out:
+            notes.append(f"{counted(self.biased_left_out, 'biased label')} did not count, and stayed locked.")
+        if self.unreached_share > 0.05:
+            notes.append(f"It says nothing of the {self.unreached_share:.0%} of tickets whose scores no label is near.")
         return notes
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a release would spend, and whether it could show anything. It is worked out from scores, not from labels."""
+
+    map_id: str
+    test_count: int
+    effective_count: int  # the equally weighted cases that would tell as much
+    needed_count: int | None  # of those, to show that the map is better; None if it hardly differs from the raw score
+    biased_left_out: int
+    large_enough: bool
+
+    def summary(self) -> str:
+        size = f"The holdout for {self.map_id} has {counted(self.test_count, 'distinct case')}"
+        if self.effective_count < 0.9 * self.test_count:
+            size += f", worth about {self.effective_count:,} since some stand for many tickets"
+        if self.needed_count is None:
+            return f"{size}. The map is so close to the raw score there that no holdout could tell them apart."
+        verdict = "is large enough" if self.large_enough else "is too small, and would probably show nothing"
+        return (
+            f"{size}. If the map is right, it takes about {self.needed_count:,} to show that, so the holdout {verdict}."
+        )
 
 
 RELEASE = TypeAdapter(Release)
@@ -56,63 +94,73 @@ def stored_release(sql: Sql, map_key: int) -> Release | None:
     return RELEASE.validate_python(result) if result else None
 
 
+def preview_release(database: Database, question: str | None) -> Preview | Release:
+    """Opens nothing. A map that was released before has its stored result instead."""
+    with database.connect() as sql:
+        contract = present_contract(sql, question)
+        frozen = _frozen(sql, contract)
+        if stored := stored_release(sql, frozen.key):
+            return stored
+        holdout, _ = _holdout(database, sql, contract, frozen)
+    scores = raw_scores(holdout.cases)
+    groups = np.unique(holdout.groups, return_inverse=True)[1]
+    effective = round(effective_count(holdout.weights, groups))
+    needed = cases_for_a_verdict(scores, frozen.document.curve()(scores), holdout.weights)
+    return Preview(
+        frozen.map_id, int(groups.max()) + 1, effective, needed, holdout.biased, effective >= (needed or np.inf)
+    )
+
+
 def release(database: Database, question: str | None) -> tuple[Release, bool]:
     """Also returns whether it was made just now, rather than stored."""
     with database.connect() as sql:
         contract = present_contract(sql, question)
     with database.question_lock(contract.question_key) as sql:
-        frozen = map_in_use(sql, contract)
-        if frozen is None:
-            raise UserError(
-                f"{contract.terms.question} has no map in use under its present contract, so there is nothing to "
-                "release. `backscore status` says why; `backscore maps use MAP_ID` puts one to use."
-            )
+        frozen = _frozen(sql, contract)
         if stored := stored_release(sql, frozen.key):
             return stored, False
-        result = _open_holdout(database, sql, contract, frozen)
+        holdout, earlier = _holdout(database, sql, contract, frozen)
+        mark_opened(sql, contract, holdout.spent)
+        result = _test(contract, frozen, holdout, earlier)
         sql.run("releases.store", key=frozen.key, result=RELEASE.dump_json(result).decode())
     return result, True
 
 
-def _open_holdout(database: Database, sql: Sql, contract: Contract, frozen: StoredMap) -> Release:
-    cases = load_labelled(sql, contract, with_opened=True)
-    cutoff = cutoff_for(sql, stored_settings(sql), contract.terms.question, cases)
-    # Cases that were near-duplicates under an earlier contract's fields stay so.
-    groupings = [group_cases(database, recipe, cases) for recipe in recipes(sql, contract)]
-    locked = untouched(cases, groupings, [cutoff, frozen.document.fitted_before() or cutoff])
-    locked &= cases["truth"] != NONE
-    scored = locked & (cases["score"] != NONE)
-    if waiting := int((locked & ~scored & ~cases["failed"]).sum()):
-        raise UserError(
-            f"{waiting:,} of the holdout's cases are not scored yet, so nothing was opened. "
-            "Run `backscore run --until-idle`, then ask again."
-        )
-    if not scored.any():
-        raise UserError(
-            "There is no holdout: no labelled case lies after the cutoff that is still unopened and unlike the "
-            "earlier ones. Nothing was opened. Label newer cases, then ask again."
-        )
-    mark_opened(sql, contract, cases[locked])
-
-    distinct = cases[earliest_of_each_group(groupings[0], scored)]
-    earlier = cases[cutoff.precedes(cases)]
-    not_later = ~distinct["timed"] | (distinct["created"] <= earlier["created"].max(initial=-(2**63)))
-    options = contract.terms.options
-    picked = [options[choice - 1] for choice in distinct["choice"].tolist()] if options else []
-    return Release(
-        **vars(_evaluate(frozen, distinct)),
-        map_id=frozen.map_id,
-        synthetic=frozen.document.synthetic,
-        time_split=not not_later.all(),
-        not_later=int(not_later.sum()),
-        failed_left_out=int((locked & ~scored).sum()),
-        with_repeats=_evaluate(frozen, cases[scored]),
-        choices=choice_quality(picked, truth_names(contract, distinct), options) if options else None,
-        options=options,
+def _frozen(sql: Sql, contract: Contract) -> StoredMap:
+    if frozen := map_in_use(sql, contract):
+        return frozen
+    raise UserError(
+        f"{contract.terms.question} has no map in use under its present contract, so there is nothing to "
+        "release. `backscore status` says why; `backscore maps use MAP_ID` puts one to use."
     )
 
 
-def _evaluate(frozen: StoredMap, cases: Cases) -> Evidence:
-    document, scores = frozen.document, raw_scores(cases)
+def _holdout(database: Database, sql: Sql, contract: Contract, frozen: StoredMap) -> tuple[Holdout, Cases]:
+    """With the cases before the cutoff."""
+    cases = load_labelled(sql, contract, with_opened=True)
+    cutoff = cutoff_for(sql, stored_settings(sql), contract.terms.question, cases)
+    holdout = find_holdout(database, sql, contract, cases, [cutoff, frozen.document.fitted_before() or cutoff])
+    return holdout, cases[cutoff.precedes(cases)]
+
+
+def _test(contract: Contract, frozen: StoredMap, holdout: Holdout, earlier: Cases) -> Release:
+    cases, document, options = holdout.cases, frozen.document, contract.terms.options
+    scores, labels = raw_scores(cases), outcomes(cases)
     fitted_range = document.fitted_range or (document.x[0], document.x[-1])
-    return evaluate(scores, document.curve()(scores), outcomes(cases), fitted_range)
+    evidence = evaluate(scores, document.curve()(scores), labels, fitted_range, holdout.weights, holdout.groups)
+    firsts = cases[distinct(holdout.groups)]
+    not_later = ~firsts["timed"] | (firsts["created"] <= earlier["created"].max(initial=-(2**63)))
+    picked = [options[choice - 1] for choice in cases["choice"].tolist()] if options else []
+    return Release(
+        **vars(evidence),
+        map_id=frozen.map_id,
+        synthetic=document.synthetic,
+        time_split=not not_later.all(),
+        not_later=int(not_later.sum()),
+        failed_left_out=holdout.failed,
+        with_repeats=replace(evidence, test_count=len(cases), test_positives=int(labels.sum())),
+        choices=choice_quality(picked, truth_names(contract, cases), options, holdout.weights) if options else None,
+        options=options,
+        biased_left_out=holdout.biased,
+        unreached_share=holdout.unreached,
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from backscore.core.contracts import Contract, load_contract, present_contract
 from backscore.core.database import Database, Row, Sql
@@ -15,15 +16,16 @@ class StoredMap:
     map_id: str
     contract_key: int
     document: MapDocument
+    created_at: datetime
 
 
 def write_map(
     sql: Sql, contract: Contract, document: MapDocument, out_of_fold: str | None = None, counts: str | None = None
 ) -> StoredMap:
-    """Only in the question's turn, which keeps version numbers apart."""
+    """Only under the question's lock, which keeps version numbers apart."""
     version = sql.value("maps.next_version", key=contract.question_key)
     document = document.model_copy(update={"map_id": f"{contract.terms.question}-v{version}"})
-    key = sql.value(
+    key, created_at = sql.row(
         "maps.store",
         map_id=document.map_id,
         question=contract.question_key,
@@ -34,14 +36,14 @@ def write_map(
         out_of_fold=out_of_fold,
         counts=counts,
     )
-    return StoredMap(key, document.map_id, contract.key, document)
+    return StoredMap(key, document.map_id, contract.key, document, created_at)
 
 
 def find_map(sql: Sql, map_id: str) -> StoredMap:
     row = sql.first("maps.find", id=map_id)
     if row is None:
         raise UserError(f"There is no map {map_id!r}. `backscore maps list` shows them.")
-    return StoredMap(row.key, map_id, row.contract_key, MapDocument.model_validate(row.document))
+    return StoredMap(row.key, map_id, row.contract_key, MapDocument.model_validate(row.document), row.created_at)
 
 
 def map_in_use(sql: Sql, contract: Contract) -> StoredMap | None:
@@ -79,13 +81,19 @@ def _serving_and_present(sql: Sql, contract: Contract) -> Sequence[Row]:
     return sql.rows("maps.serving_and_present", question=contract.question_key)
 
 
-def _last_winner(sql: Sql, contract_key: int) -> int | None:
+def last_fitted(sql: Sql, contract_key: int) -> StoredMap | None:
+    """The map that the last refit wrote, or left as it was."""
     map_id = sql.value("maps.last_fitted", key=contract_key)
-    last = find_map(sql, map_id) if map_id else None
+    return find_map(sql, map_id) if map_id else None
+
+
+def _last_winner(sql: Sql, contract_key: int) -> int | None:
+    last = last_fitted(sql, contract_key)
     return last.key if last and last.document.promotable else None
 
 
 def _use(sql: Sql, contract_key: int, map_key: int | None, *, pinned: bool) -> None:
+    sql.lock_scoring()  # before the contract's row, as a refit takes them
     sql.run("maps.use", key=contract_key, map=map_key, pinned=pinned)
 
 

@@ -1,4 +1,4 @@
--- needs: labels/storing, scores/history
+-- needs: labels/storing, learning/values, scores/history
 -- Figures from labels. Each is out of fold, from a release, or about cases that the map had not seen: never in-sample,
 -- and never from a label that is still locked.
 
@@ -34,14 +34,17 @@ select describe('releases', 'Each map''s one test on cases that nothing had look
     "result": "Everything that `release --json` prints."
 }');
 
--- The map in use speaks for its question. While the raw score serves, the newest attempt's raw figures do.
+-- The map in use speaks for its question, or the learner if one serves. While the raw score serves, the newest attempt's raw figures do.
 create view serving_evidence as
-select q.name as question, m.map_id, c.map_key is not null as mapped, m.out_of_fold, m.counts, r.result
+select q.name as question, m.map_id, c.map_key is not null as mapped,
+       coalesce(learned.out_of_fold, m.out_of_fold) as out_of_fold, coalesce(learned.counts, m.counts) as counts, r.result,
+       learned.learner_id
 from question q
 join contract c on c.key = q.serving_key
 join map m
   on m.key = coalesce(c.map_key, (select max(key) from map where contract_key = c.key and out_of_fold is not null))
 left join release r on r.map_key = m.key
+left join serving_lesson learned on learned.contract_key = c.key
 where q.active;
 
 create or replace view reliability as
@@ -65,7 +68,7 @@ select describe('reliability', 'Stated probability against observed frequency, i
     "count": "Distinct cases in the bin.",
     "positives": "How many of those were a yes, or a right pick.",
     "mean_p": "Their mean probability.",
-    "observed": "The share that was positive.",
+    "observed": "The share that was positive, with each case weighted by the tickets that it stands for.",
     "observed_low": "The lower end of its 95% interval.",
     "observed_high": "The upper end of its 95% interval."
 }');
@@ -80,12 +83,12 @@ cross join jsonb_to_recordset(
     recall float8, recall_low float8, recall_high float8
 );
 
-select describe('thresholds', 'What acting on p >= threshold would give, out of fold, on distinct cases.', '{
+select describe('thresholds', 'What acting on p >= threshold would give, out of fold, over all tickets.', '{
     "question": "The question''s name.",
     "map_id": "The map in use. Null for the raw score.",
     "threshold": "The threshold on p.",
-    "passed": "Labelled cases that reach it.",
-    "share": "Their share of all.",
+    "passed": "Distinct labelled cases that reach it.",
+    "share": "The share of all tickets that reach it.",
     "precision": "The share of those that were positive.",
     "precision_low": "The lower end of its 95% interval.",
     "precision_high": "The upper end of its 95% interval.",
@@ -119,14 +122,15 @@ from (
     join served_score s on (s.case_key, s.question_key, s.revision) = (t.key, q.key, t.first_revision)
     join contract c on c.key = s.contract_key and c.label_set = present.label_set
     left join map m on m.key = s.map_key
-    where q.active and not s.void and tstzrange(s.map_since, s.map_until) @> s.scored_at
+    where not exists (select from seen_label where (case_key, contract_key) = (t.key, present.key) and biased)
+      and q.active and not s.void and tstzrange(s.map_since, s.map_until) @> s.scored_at
     order by q.name, t.key, s.scored_at
 ) served
 where unseen
 group by question, week, map_id;
 
 select describe('weekly_calibration', 'Is it still calibrated? The probability first served against the label that '
-    'came later, for opened cases that the serving map was not fitted on.', '{
+    'came later, for opened cases that the serving map was not fitted on. Biased labels are left out.', '{
     "question": "The question''s name.",
     "week": "The Monday of the week in which the tickets were created.",
     "map_id": "The map that served them. Null for the raw score.",

@@ -53,7 +53,7 @@ select describe('refits', 'Every attempt to fit a map, with its outcome.', '{
     "contract_id": "The contract whose scores it used.",
     "started_at": "When it began.",
     "finished_at": "When it ended.",
-    "outcome": "running, promoted, not promoted, held (a field leaks), no map, interrupted or error.",
+    "outcome": "running, promoted, not promoted, unchanged (the map in use stays), held (a field leaks, or biased labels hold back an isotonic map), no map, interrupted or error.",
     "reason": "Why.",
     "map_id": "The map that it wrote, if any.",
     "cutoff": "Its cutoff.",

@@ -1,8 +1,8 @@
-"""The ways to fit a curve to a counts."""
+"""The ways to fit a curve to counts of labels."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
 
@@ -17,6 +17,9 @@ PRIOR_DEVIATIONS = np.array([0.4, 0.7, 1.5])
 PRIOR_PRECISION = PRIOR_AXES.T @ np.diag(PRIOR_DEVIATIONS**-2) @ PRIOR_AXES
 
 KNOT_SPACING_IN_LOG_ODDS = 0.125
+# The standard deviation, in log odds, of how far a fitted curve's level is expected to be off.
+LEVEL_DEVIATION = 1.0
+_NEARLY_ZERO = 1e-12
 
 
 def isotonic(counts: ScoreCounts) -> Curve:
@@ -59,6 +62,18 @@ def beta(counts: ScoreCounts) -> Curve:
     p = HALF_STEP + (1 - 2 * HALF_STEP) * expit(_POSSIBLE_FEATURES @ weights)
     knots = _EVENLY_SPACED_SCORES | _evenly_spaced(p)
     return _through(POSSIBLE_SCORES[knots], p[knots])
+
+
+def levelled(curve: Curve, counts: ScoreCounts) -> Curve:
+    """The curve, raised or lowered in log odds until it expects about as many positives as the counts hold."""
+    log_odds = logit(off_the_ends(curve(counts.scores)))
+
+    def surplus(offset: float) -> float:
+        return float(counts.cases @ expit(log_odds + offset) - counts.positives.sum() + offset / LEVEL_DEVIATION**2)
+
+    offset = brentq(surplus, -30, 30, xtol=1e-9)
+    p = expit(logit(np.clip(curve.y, _NEARLY_ZERO, 1 - _NEARLY_ZERO)) + offset)
+    return _through(np.array(curve.x), HALF_STEP + (1 - 2 * HALF_STEP) * p)
 
 
 def blend(first: Curve, second: Curve, share_of_second: float) -> Curve:

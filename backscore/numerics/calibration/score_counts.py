@@ -10,6 +10,7 @@ from backscore.core.rounding import STEPS
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 POSSIBLE_SCORES: Floats = np.arange(STEPS + 1, dtype=np.float64) / STEPS
 # A score that was rounded to 0 or 1 may have been this far from it.
@@ -47,9 +48,9 @@ class ScoreCounts:
     positives: Floats
 
     @classmethod
-    def of(cls, scores: Floats, labels: Ints) -> Self:
+    def of(cls, scores: Floats, labels: Ints, weights: Floats | None = None) -> Self:
         positions = position(scores)
-        cases = np.bincount(positions)
-        positives = np.bincount(positions, weights=labels)
+        cases = np.bincount(positions, weights)
+        positives = np.bincount(positions, labels if weights is None else labels * weights)
         seen = np.flatnonzero(cases)
         return cls(POSSIBLE_SCORES[seen], cases[seen].astype(np.float64), positives[seen].astype(np.float64))

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from backscore.numerics.calibration import losses, methods
 from backscore.numerics.calibration.curve import Curve
-from backscore.numerics.calibration.drift import steady_window
-from backscore.numerics.calibration.score_counts import Floats, Ints, ScoreCounts, checked
+from backscore.numerics.calibration.score_counts import Floats, Ints, Mask, ScoreCounts, checked
+from backscore.numerics.calibration.weights import as_labels, damped, evened
 
-FEWEST_OF_A_CLASS = 5
+FEWEST_LABELS = 10
+FEWEST_OF_A_CLASS = 5  # for isotonic regression, which has no prior to fall back on
 FOLDS = 10
-STANDARD_ERRORS_FOR_ISOTONIC = 2
+STANDARD_ERRORS_FOR_ISOTONIC = 3
 
 Method = Literal["isotonic", "beta"]
-Fit = Callable[[ScoreCounts], Curve]
-
-FORCED: dict[Method, Fit] = {"isotonic": methods.isotonic, "beta": methods.beta}
 
 
 class CannotFit(Exception):
@@ -27,8 +25,54 @@ class CannotFit(Exception):
 
 
 @dataclass(frozen=True)
+class FitCases:
+    """Labelled cases as a fit takes them. Both kinds of weight add up to the number of labels that they are worth."""
+
+    scores: Floats
+    labels: Ints
+    groups: Ints  # near-duplicates, numbered from 0 in the order of their first case
+    level_weights: Floats  # in proportion to all tickets, short of a huge template
+    shape_weights: Floats
+
+    @classmethod
+    def of(
+        cls, scores: ArrayLike, labels: ArrayLike, weights: Floats | None = None, groups: Ints | None = None
+    ) -> Self:
+        scores, labels = checked(scores, labels)
+        _, first, group = np.unique(np.arange(len(scores)) if groups is None else groups, True, True)
+        group = np.argsort(np.argsort(first))[group]
+        level = damped(np.ones(len(scores)) if weights is None else weights, group)
+        return cls(scores, labels, group, as_labels(level, group), as_labels(evened(level, scores), group))
+
+    @property
+    def folds(self) -> Ints:
+        # Stratified folds would tell each curve the base rate of the cases it is judged on, and flatter it against raw.
+        return np.asarray(np.random.default_rng(0).permutation(self.distinct_count) % FOLDS)[self.groups]
+
+    @property
+    def distinct_count(self) -> int:
+        return int(self.groups.max(initial=-1)) + 1
+
+    def counts(self, weights: Floats, rows: Mask | slice = slice(None)) -> ScoreCounts:
+        return ScoreCounts.of(self.scores[rows], self.labels[rows], weights[rows])
+
+    def curve(self, method: Callable[[ScoreCounts], Curve], rows: Mask | slice = slice(None)) -> Curve:
+        """Its shape comes from where the labels are, and its level from where the tickets are."""
+        shape = method(self.counts(self.shape_weights, rows))
+        return shape if method is methods.isotonic else methods.levelled(shape, self.counts(self.level_weights, rows))
+
+    def out_of_fold(self, method: Callable[[ScoreCounts], Curve]) -> Floats:
+        """Each case's probability under a curve fitted without its group."""
+        p, folds = np.empty_like(self.scores), self.folds
+        for fold in range(FOLDS):
+            held = folds == fold
+            p[held] = self.curve(method, ~held)(self.scores[held])
+        return p
+
+
+@dataclass(frozen=True)
 class Candidate:
-    """Mean out-of-fold losses on the newest `window` cases."""
+    """Mean out-of-fold losses on `window` distinct cases."""
 
     name: str
     window: int
@@ -37,85 +81,68 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The best fitted map, which should be served only if it `beats_raw`."""
+class FittedMap:
+    """The best curve, which should be served only if it `beats_raw`."""
 
     curve: Curve
     method: Method
     beats_raw: bool
-    window: int
     comparison: tuple[Candidate, ...]
     out_of_fold: Floats = field(compare=False, repr=False)
     reason: str
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class _Entrant:
     method: Method
     curve: Curve
     out_of_fold: Floats
     remark: str = ""
 
 
-def choose(scores: ArrayLike, labels: ArrayLike, method: Literal["auto"] | Method = "auto") -> Choice:
-    """Fit a map to cases ordered oldest first. Only `auto` leaves out the cases from before a shift."""
-    if method != "auto" and method not in FORCED:
+def choose(cases: FitCases, method: Literal["auto"] | Method = "auto") -> FittedMap:
+    """`isotonic` is scikit-learn's and nothing more, so give it distinct cases and no weights."""
+    if method not in ("auto", "beta", "isotonic"):
         raise ValueError(f"The method must be auto, isotonic or beta, not {method!r}.")
-    scores, labels = checked(scores, labels)
-    _require_both_classes(labels)
-    total = len(scores)
+    _require_enough(cases, method)
     if method == "auto":
-        window = steady_window(scores, labels, FEWEST_OF_A_CLASS)
-        scores, labels = scores[-window:], labels[-window:]
-        ranked = _best_first(scores, labels)
+        ranked = _best_first(cases)
     else:
-        ranked = [_fitted(method, FORCED[method], scores, labels)]
+        ranked = [_entrant(method, methods.beta if method == "beta" else methods.isotonic, cases)]
 
     best = ranked[0]
-    raw = _candidate("raw", scores, labels)
-    candidates = [_candidate(each.method, each.out_of_fold, labels) for each in ranked]
+    raw = _candidate("raw", cases.scores, cases)
+    candidates = [_candidate(each.method, each.out_of_fold, cases) for each in ranked]
     # On few labels, log loss tells a better map from raw more reliably than Brier loss does.
     beats_raw = candidates[0].log_loss < raw.log_loss
-    return Choice(
+    return FittedMap(
         curve=best.curve,
         method=best.method,
         beats_raw=beats_raw,
-        window=len(scores),
         comparison=(raw, *candidates),
         out_of_fold=best.out_of_fold,
         reason=(
-            f"The {best.method} map{best.remark} {'beat' if beats_raw else 'did not beat'} the raw score, with an "
-            f"out-of-fold log loss of {candidates[0].log_loss:.4f} against {raw.log_loss:.4f} "
-            f"on {_which_cases(len(scores), total)}."
+            f"The {best.method} map{best.remark} {'beat' if beats_raw else 'did not beat'} the raw score on "
+            f"{cases.distinct_count:,} cases, each predicted from the others "
+            f"(log loss {candidates[0].log_loss:.4f} against {raw.log_loss:.4f})."
         ),
     )
 
 
-def out_of_fold(fit: Fit, scores: Floats, labels: Ints) -> Floats:
-    """Each case's probability under a curve fitted without it."""
-    # Stratified folds would tell each curve the base rate of the cases it is judged on, and flatter it against raw.
-    folds = np.random.default_rng(0).permutation(len(scores)) % FOLDS
-    p = np.empty_like(scores)
-    for fold in range(FOLDS):
-        held = folds == fold
-        p[held] = fit(ScoreCounts.of(scores[~held], labels[~held]))(scores[held])
-    return p
-
-
-def _best_first(scores: Floats, labels: Ints) -> list[_Fitted]:
+def _best_first(cases: FitCases) -> list[_Entrant]:
     """Beta, unless isotonic clearly explains some of what it misses; then as much of isotonic as helps.
 
     Taking whichever has the lower loss would often take isotonic by luck on few labels, and on many would waste the
     range in which a blend beats both.
     """
-    beta = _fitted("beta", methods.beta, scores, labels)
-    isotonic = _fitted("isotonic", methods.padded_isotonic, scores, labels)
+    beta = _entrant("beta", methods.beta, cases)
+    isotonic = _entrant("isotonic", methods.padded_isotonic, cases)
     step = isotonic.out_of_fold - beta.out_of_fold
-    gains = step * (labels - beta.out_of_fold)
+    gains = np.bincount(cases.groups, cases.shape_weights * step * (cases.labels - beta.out_of_fold))
     if gains.sum() <= STANDARD_ERRORS_FOR_ISOTONIC * np.linalg.norm(gains):
         return [beta, isotonic]
-    share = min(round(float(gains.sum() / (step @ step)), 2), 1.0)
-    blended = _Fitted(
+    share = min(round(float(gains.sum() / (cases.shape_weights @ step**2)), 2), 1.0)
+    blended = _Entrant(
         "isotonic",
         methods.blend(beta.curve, isotonic.curve, share),
         (1 - share) * beta.out_of_fold + share * isotonic.out_of_fold,
@@ -124,25 +151,27 @@ def _best_first(scores: Floats, labels: Ints) -> list[_Fitted]:
     return [blended, beta]
 
 
-def _fitted(method: Method, fit: Fit, scores: Floats, labels: Ints) -> _Fitted:
-    return _Fitted(method, fit(ScoreCounts.of(scores, labels)), out_of_fold(fit, scores, labels))
+def _entrant(name: Method, method: Callable[[ScoreCounts], Curve], cases: FitCases) -> _Entrant:
+    return _Entrant(name, cases.curve(method), cases.out_of_fold(method))
 
 
-def _require_both_classes(labels: Ints) -> None:
-    positives = int(labels.sum())
-    negatives = len(labels) - positives
-    if min(positives, negatives) < FEWEST_OF_A_CLASS:
+def _require_enough(cases: FitCases, method: str) -> None:
+    positives = int(cases.labels.sum())
+    negatives = len(cases.labels) - positives
+    if method == "isotonic" and min(positives, negatives) < FEWEST_OF_A_CLASS:
         raise CannotFit(
-            f"A map needs at least {FEWEST_OF_A_CLASS} positive and {FEWEST_OF_A_CLASS} negative labels, "
+            f"An isotonic map needs at least {FEWEST_OF_A_CLASS} positive and {FEWEST_OF_A_CLASS} negative labels, "
             f"and there are {positives:,} positive and {negatives:,} negative."
+        )
+    if cases.distinct_count < FEWEST_LABELS:
+        raise CannotFit(
+            f"A map needs labels for at least {FEWEST_LABELS} different tickets, and has {cases.distinct_count}."
         )
 
 
-def _candidate(name: str, p: Floats, labels: Ints) -> Candidate:
-    return Candidate(name, len(p), float(losses.brier(p, labels).mean()), float(losses.log_loss(p, labels).mean()))
-
-
-def _which_cases(window: int, total: int) -> str:
-    if window == total:
-        return f"{total:,} cases"
-    return f"the newest {window:,} of {total:,} cases (the relation between score and label shifted before them)"
+def _candidate(name: str, p: Floats, cases: FitCases) -> Candidate:
+    brier, log_loss = (
+        float(np.average(loss(p, cases.labels), weights=cases.level_weights))
+        for loss in (losses.brier, losses.log_loss)
+    )
+    return Candidate(name, cases.distinct_count, brier, log_loss)

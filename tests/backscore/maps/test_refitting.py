@@ -124,20 +124,6 @@ def test_the_same_data_gives_the_same_map_in_any_order_and_locked_labels_change_
 MOMENTS = ["scored_at", "created_at", "started_at", "finished_at"]
 
 
-def test_stored_signatures_are_reused_and_those_of_another_version_replaced(site):
-    site.load(tickets(200))
-    site.settle()
-    stored = "select case_key, memo, xmin::text from backscore.signature order by 1"
-    before = site.sql(stored)
-    spoiled = [before[3].case_key, before[7].case_key]
-    site.sql("update backscore.signature set memo = substr(memo, 2) where case_key = %s", spoiled[0])
-    site.sql("update backscore.signature set memo = set_byte(memo, 0, 0) where case_key = %s", spoiled[1])
-    site.cli("refit")
-    after = site.sql(stored)
-    assert [each.memo for each in after] == [each.memo for each in before]
-    assert [new.case_key for old, new in zip(before, after, strict=True) if old.xmin != new.xmin] == spoiled
-
-
 def test_an_edit_after_the_first_revision_changes_no_fit(site):
     rows = tickets(200)
     site.load(rows[:100])

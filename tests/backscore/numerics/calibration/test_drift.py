@@ -24,13 +24,13 @@ def test_finds_the_last_of_two_shifts_when_the_first_is_larger():
     assert window(("useless", 3000), ("underconfident", 3000), ("calibrated", 1000)) == pytest.approx(1000, rel=0.2)
 
 
-def test_a_new_mix_of_scores_is_no_shift():
+def test_a_new_mix_of_scores_is_no_drift():
     rng = np.random.default_rng(7)
     scores = np.append(rng.beta(1, 3, 5000), rng.beta(3, 1, 1000)).round(4)
     assert steady_window(scores, (rng.random(6000) < CURVES["step"](scores)).astype(int), 5) == 6000
 
 
-def test_cases_sorted_by_label_are_no_shift():
+def test_cases_sorted_by_label_are_no_drift():
     scores, labels = draw(np.random.default_rng(7), CURVES["calibrated"], 1000)
     order = labels.argsort(kind="stable")
     assert steady_window(scores[order], labels[order], 5) == 1000

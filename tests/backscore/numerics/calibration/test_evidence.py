@@ -10,6 +10,7 @@ from sklearn.metrics import f1_score
 
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.evidence import OptionQuality, choice_quality, evaluate, reliability
+from backscore.numerics.calibration.samples import Sample
 from benchmarks.calibration import CURVES, draw
 
 
@@ -69,7 +70,7 @@ def test_no_cases_are_refused():
 
 
 def test_bins_include_their_low_edge_and_the_last_includes_one():
-    bins = reliability([0, 0.3, 0.3, 0.3999, 0.7, 1], [0, 1, 0, 0, 1, 1])
+    bins = reliability(Sample.of([0, 0.3, 0.3, 0.3999, 0.7, 1], [0, 1, 0, 0, 1, 1]))
     assert [(each.low, each.count, each.positives) for each in bins] == [
         (0, 1, 0),
         (0.3, 3, 1),

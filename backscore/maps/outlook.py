@@ -1,0 +1,71 @@
+"""What the labels have bought so far, and what more of them would."""
+
+import math
+from dataclasses import dataclass
+
+from backscore.core.contracts import Contract
+from backscore.core.database import Sql
+from backscore.labels.cutoff import LOCKED_SHARE
+from backscore.numerics.sampling.level import Level
+
+# More labels are worth the work if they narrow the interval by this share.
+WORTHWHILE = 0.1
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The total of positives among all tickets, as the last fit saw it. For options, the total of wrong picks."""
+
+    subject: str
+    labels: int
+    estimate: float
+    low: float
+    high: float
+    last_margin: float | None  # before the last round of labels
+    more: int
+    next_margin: float
+
+    @property
+    def margin(self) -> float:
+        return (self.high - self.low) / 2
+
+    @property
+    def worthwhile(self) -> bool:
+        return self.next_margin < (1 - WORTHWHILE) * self.margin
+
+    def sentence(self) -> str:
+        bought = (
+            f" (it was ± {_about(self.last_margin)})" if self.last_margin and self.last_margin > self.margin else ""
+        )
+        ahead = f"make that ± {_about(self.next_margin)}" if self.worthwhile else "hardly narrow that"
+        return (
+            f"On {self.labels:,} labels, {self.subject} is {_about(self.estimate, self.margin)} ± {_about(self.margin)}"
+            f"{bought}; {self.more:,} more labels would {ahead}."
+        )
+
+
+def outlook(sql: Sql, contract: Contract, more: int = 150) -> Outlook | None:
+    """None before the first fit."""
+    name = contract.terms.question
+    fits = [(Level(**row.level), row.labels) for row in sql.rows("maps.levels", name=name) if row.level]
+    if not fits:
+        return None
+    (level, labels), tickets = fits[0], sql.value("maps.tickets", name=name)
+    subject, shares = "the total of yes", (level.rate, level.low, level.high)
+    if contract.terms.options:
+        subject, shares = "the total of wrong picks", (1 - level.rate, 1 - level.high, 1 - level.low)
+    estimate, low, high = (share * tickets for share in shares)
+    last_margin = fits[1][0].margin_after(0) * tickets if fits[1:] else None
+    next_margin = level.margin_after(more * (1 - LOCKED_SHARE)) * tickets
+    return Outlook(subject, labels, estimate, low, high, last_margin, more, next_margin)
+
+
+def label_findings(sql: Sql, contract: Contract) -> list[str]:
+    """What the last refit saw in the labels, and what they have bought, in sentences."""
+    ahead = outlook(sql, contract)
+    return [*sql.values("refits.bias_messages", name=contract.terms.question), *([ahead.sentence()] if ahead else [])]
+
+
+def _about(number: float, margin: float | None = None) -> str:
+    """Rounded to the second digit of its margin."""
+    return f"{round(number, min(0, 1 - math.floor(math.log10(max(margin or number, 1))))):,.0f}"

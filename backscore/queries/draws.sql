@@ -1,0 +1,46 @@
+-- Drawing cases to label.
+
+-- name: take_turn
+-- Two draws at once would not see each other's cases.
+select pg_advisory_xact_lock(hashtext('backscore.draw'), %(question)s);
+
+-- name: backlog_is_scored
+select backscore.lane_is_empty(%(question)s, 'backlog') and backscore.lane_is_empty(%(question)s, 'sample');
+
+-- name: pool
+-- While a backlog waits, the lowest hashes are the random cases that have a score.
+with candidate as (
+    select t.key, t.case_id, t.first_revision, count(*) over () as candidates, max(t.key) over () as last_key
+    from backscore.ticket t
+    where backscore.in_frame(t, %(since)s::date, %(until)s::date, %(segment)s::jsonb)
+      and (t.created_at >= (select since from backscore.installation) or %(since)s::date is not null)
+      and not exists (select from backscore.current_label where (label_set, case_key) = (%(label_set)s, t.key))
+      and not exists (select from backscore.open_drawn_case where (question_key, case_key) = (%(question)s, t.key))
+    order by case when %(all_scored)s then random() else backscore.id_hash(t.case_id) end
+    limit %(most)s
+)
+select t.*, scored.*
+from candidate t
+left join lateral (
+    select coalesce(p_recalibrated, p_raw) as p, map_id is not null as mapped from backscore.scores
+    where case_id = t.case_id and question = %(name)s offset 0
+) scored on true;
+
+-- name: store
+with stored as (
+    insert into backscore.draw (question_key, label_set, purpose, since, until, segment, last_case_key, candidates)
+    values (%(question)s, %(label_set)s, %(purpose)s, %(since)s, %(until)s, %(segment)s, %(last_key)s, %(candidates)s)
+    returning key
+)
+insert into backscore.drawn_case (case_key, draw_key, position, chance)
+select t.key, stored.key, drawn.position, drawn.chance
+from stored, unnest(%(keys)s::bigint[], %(chances)s::float8[]) with ordinality drawn (key, chance, position)
+join backscore.ticket t using (key);
+
+-- name: open_cases
+insert into backscore.opened (question_key, id_hash)
+select %(question)s, backscore.id_hash(case_id) from unnest(%(ids)s::text[]) case_id
+on conflict do nothing;
+
+-- name: count_open
+select count(*) from backscore.open_drawn_case where question_key = %(question)s;
