@@ -10,7 +10,7 @@ from backscore.ardana.answers import Answer
 from backscore.ardana.client import Ardana
 from backscore.ardana.faults import Cancelled, CaseFault, Fault, QuestionFault, TimedOut, UnclearFault
 from backscore.ardana.identity import Model, model_changed
-from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS, Patience, Timeouts
+from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS, Patience
 from backscore.core.contracts import Contract
 
 PROBE_TEXT = "Hello."
@@ -35,24 +35,10 @@ class Blame:
 Store = Callable[[dict[str, Answer], list[Blame], str | None], bool]
 
 
-class _Fixed(Patience):
-    """For a caller that has only the setting `timeout`."""
-
-    def __init__(self, seconds: float) -> None:
-        self.timeouts = Timeouts(seconds, 0)
-
-    def for_others(self, terms: object) -> float:
-        return 0
-
-    def is_still_wanted(self, digest: str) -> bool:
-        return True
-
-
 class Batch:
     """`store` takes answers by digest, blames and a digest still in flight, and puts every other claim back."""
 
-    def __init__(self, ardana: Ardana, model: Model, patience: Patience | float, store: Store) -> None:
-        patience = patience if isinstance(patience, Patience) else _Fixed(patience)
+    def __init__(self, ardana: Ardana, model: Model, patience: Patience, store: Store) -> None:
         assert model.observed, "a server is up only once its model is pinned"
         self._ardana, self._patience, self._store = ardana, patience, store
         self._model, self._profile = model.name, model.observed.profile

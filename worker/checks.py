@@ -9,7 +9,7 @@ from backscore.ardana.faults import Cancelled, Fault, ModelChanged, QuestionFaul
 from backscore.ardana.identity import Model, Observation, model_changed, observe
 from backscore.ardana.slots import Lease
 from backscore.core.contracts import Contract
-from backscore.core.database import Sql
+from backscore.core.database import Sql, as_json
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +22,8 @@ class ServerChecks:
 
     def check_identity(self, model: Model, began_at: datetime, last_answer: int) -> bool:
         self._finish_voiding()
-        # A paused server is tried every few seconds, and a mere glance at noisy scores would pass it sooner or later.
-        is_paused = self.sql.value("checks.is_paused", server=self.lease.server_key)
         try:
-            seen = observe(self.ardana, model.name, [model.observed] if model.observed and not is_paused else [])
+            seen = observe(self.ardana, model.name, self._expected(model))
             pinned = model.observed or Observation.model_validate(
                 self.sql.value("checks.pin_model", model=model.key, seen=seen.model_dump_json())
             )
@@ -36,6 +34,8 @@ class ServerChecks:
             return False
         except Cancelled:
             return False
+        if not pinned.measured:
+            self.sql.run("checks.add_measurement", model=model.key, measured=as_json(seen.measured))
         if self.sql.value(
             "checks.record_good",
             lease=self.lease.token,
@@ -63,6 +63,12 @@ class ServerChecks:
         ):
             log.error("Server %s is %s: %s", self.ardana.url, "down" if trouble == "down" else "paused", fault)
         self._finish_voiding()
+
+    def _expected(self, model: Model) -> list[Observation]:
+        """The pinned identity, where a glance may confirm it."""
+        # A paused server is tried every few seconds, and a glance at noisy scores would pass it sooner or later.
+        is_paused = self.sql.value("checks.is_paused", server=self.lease.server_key)
+        return [model.observed] if model.observed and model.observed.measured and not is_paused else []
 
     def _finish_voiding(self) -> None:
         """Each step is a statement of its own, so that other servers' workers get the scoring lock in between."""

@@ -29,6 +29,6 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Install PgBouncer, without which its test skips
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends pgbouncer
+      - name: Install PgBouncer and Prometheus, without which their tests skip
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends pgbouncer prometheus
       - run: make test

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, variance
+from statistics import fmean
 from typing import Self
 
 from backscore.core.contracts import Terms
@@ -25,6 +25,8 @@ CANARY_TEXTS = (
 LARGEST_DRIFT = 0.03
 MEAN_DRIFT = 0.015
 
+# Noise that strikes only now and then can spare two rounds, but hardly four.
+FEWEST_ROUNDS = 4
 MOST_ROUNDS = 16
 # A mean that is this exact needs no more rounds.
 SMALL_ERROR = 0.001
@@ -39,25 +41,27 @@ BEYOND_CHANCE = 36
 class Reading:
     """The canaries' mean scores over some rounds of asking."""
 
-    scores: Sequence[float]
+    scores: list[float]
     rounds: int = 1
     noise: float = 0  # a score's standard deviation from call to call; one round cannot measure it
 
     @classmethod
     def of(cls, rounds: Sequence[Sequence[float]]) -> Self:
-        by_canary = list(zip(*rounds, strict=True))
-        noise = math.sqrt(fmean(map(variance, by_canary))) if len(rounds) > 1 else 0
-        return cls([round(fmean(scores), 4) for scores in by_canary], len(rounds), round(noise, 4))
+        means = [fmean(scores) for scores in zip(*rounds, strict=True)]
+        squares = sum(math.dist(scores, means) ** 2 for scores in rounds)
+        noise = math.sqrt(squares / len(means) / max(len(rounds) - 1, 1))
+        return cls([round(mean, 4) for mean in means], len(rounds), round(noise, 4))
 
     @property
     def is_complete(self) -> bool:
-        return self.rounds >= MOST_ROUNDS or (self.rounds > 1 and self.noise / math.sqrt(self.rounds) <= SMALL_ERROR)
+        is_exact = self.rounds >= FEWEST_ROUNDS and self.noise / math.sqrt(self.rounds) <= SMALL_ERROR
+        return is_exact or self.rounds >= MOST_ROUNDS
 
     def differs_from(self, pinned: "Reading") -> bool:
         """Whether the two are further apart than both other hardware and their noise can explain."""
         if same_canaries(self.scores, pinned.scores):
             return False
-        # A pin of one round was presumably as noisy as the server is now.
+        # Backscore 0.1 pinned one round, which was presumably as noisy as the server is now.
         pinned_noise = pinned.noise if pinned.rounds > 1 else self.noise
         squared_error = (
             min(self.noise, LARGEST_NOISE) ** 2 / self.rounds + min(pinned_noise, LARGEST_NOISE) ** 2 / pinned.rounds

@@ -30,8 +30,7 @@ class Observation(BaseModel):
     profile: str
     synthetic: bool
     canaries: list[float]
-    canary_rounds: int = 1
-    canary_noise: float = 0
+    measured: Reading | None = None  # the canaries again, with their noise. Backscore 0.1 did not record it.
     listing: str | None = None
     temperatures: dict[str, float] | None = None
     gguf_repo: str | None = None
@@ -42,7 +41,7 @@ class Observation(BaseModel):
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.canaries, self.canary_rounds, self.canary_noise)
+        return self.measured or Reading(self.canaries)
 
     def differences(self, pinned: "Observation") -> list[str]:
         """The parts that both know and that disagree."""
@@ -74,7 +73,8 @@ class Model(BaseModel):
             return False
         # A fine-tuned model can score the canaries much as its base does, so another name needs more proof.
         both_listed = bool(seen.listing and self.observed.listing)
-        return self.is_named(name) or both_listed or math.dist(seen.canaries, self.observed.canaries) <= _ROUNDING
+        scores_repeat = math.dist(seen.canaries, self.observed.canaries) <= _ROUNDING
+        return self.is_named(name) or both_listed or scores_repeat
 
 
 def load_model(sql: Sql, key: int) -> Model:
@@ -120,9 +120,8 @@ def _observe(ardana: Ardana, name: str, expected: Sequence[Reading], timeout: fl
     return Observation(
         profile=profile,
         synthetic=synthetic,
-        canaries=list(reading.scores),
-        canary_rounds=reading.rounds,
-        canary_noise=reading.noise,
+        canaries=reading.scores,
+        measured=reading,
         listing=listed.source or None,
         temperatures={kind: value for kind, value in temperatures.items() if isinstance(value, int | float)} or None,
         gguf_repo=weights.repo,

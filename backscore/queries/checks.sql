@@ -3,6 +3,10 @@
 -- name: pin_model
 select backscore.pin_model(%(model)s, %(seen)s);
 
+-- name: add_measurement
+update backscore.model set observed = observed || jsonb_build_object('measured', %(measured)s::jsonb)
+where key = %(model)s and not observed ? 'measured';
+
 -- name: record_good
 select backscore.record_good_check(%(lease)s, %(began_at)s, %(last_answer)s, %(model)s, %(seconds_per_byte)s);
 

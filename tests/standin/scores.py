@@ -12,6 +12,7 @@ from backscore.core.errors import UserError
 from tests.standin.behaviour import Behaviour
 
 MARKER = re.compile(r"\[p=(0(?:\.\d+)?|1(?:\.0+)?)\]")
+CHANCE = random.Random(0)
 
 
 def hashed_score(text: str, instructions: str, weights: str = "") -> float:
@@ -112,5 +113,5 @@ def _distort(probabilities: list[float], behaviour: Behaviour) -> list[float]:
         total = sum(powers)
         probabilities = [power / total for power in powers]
     if behaviour.jitter:
-        probabilities = [min(1.0, max(0.0, p + random.uniform(-1, 1) * behaviour.jitter)) for p in probabilities]
+        probabilities = [min(1.0, max(0.0, p + CHANCE.uniform(-1, 1) * behaviour.jitter)) for p in probabilities]
     return [round(p, 4) for p in probabilities]

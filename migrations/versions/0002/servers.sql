@@ -23,3 +23,10 @@ alter table model alter first_seen_at set default now();
 update model
 set observed = observed || jsonb_build_object('gguf_revision', observed -> 'gguf_file', 'gguf_file', null)
 where observed ->> 'gguf_file' ~ '^[0-9a-f]{40}$' and observed ->> 'gguf_revision' is null;
+
+-- The name `decider` could be matched to whichever of its family another caller had just loaded. What was read from
+-- that entry describes other weights, and would now pass for a change of model.
+update model
+set observed = observed - array['listing', 'temperatures', 'gguf_repo', 'gguf_revision', 'gguf_file']
+where name = 'decider' and observed ->> 'profile' like 'decider-2b-%'
+  and observed ->> 'listing' like 'hf.co/%' and observed ->> 'listing' !~* 'decider-2b.*q4_k_m';

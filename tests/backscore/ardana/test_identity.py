@@ -157,7 +157,8 @@ def test_apply_adopts_a_changed_model_only_with_consent_and_going_back_costs_not
     assert "no new calls" in site.cli("apply").out
     site.score()
     assert not site.asked()
-    assert {key: row[:-2] for key, row in site.scores().items()} == {key: row[:-2] for key, row in before.items()}
+    for case_id, row in site.scores().items():
+        assert row._replace(scored_at=None) == before[case_id]._replace(scored_at=None)
 
 
 def test_one_odd_server_is_paused_and_not_adopted(site):
