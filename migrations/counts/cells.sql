@@ -25,6 +25,15 @@ return array(
                                    and c.key in (select contract_key from served_fit where level_sd is not null)))
 );
 
+-- One case's row of case_value. The offset keeps Postgres from working out every case's to join a few.
+create function value_of(the_case bigint, the_question integer)
+returns table (contract_key integer, answer_id bigint, failed boolean, distribution float8[]) language sql stable
+begin atomic
+    select contract_key, answer_id, failed, distribution from case_value
+    where (case_key, question_key) = (the_case, the_question)
+    offset 0;
+end;
+
 -- One option's probability p over the cases of a cell. A yes-or-no question has the one option yes.
 create type cell_scores as (
     starts date,
@@ -80,12 +89,13 @@ begin
         join (cell cross join unnest(cell.days, cell.unfinished) d (day, unfinished))
           on (d.day, coalesce(cell.segment, '')) = (t.day, coalesce(segment_of(t.attributes, attribute), ''))
         where t.day between first_day and last_day
+          and place < (select max(greatest(read_below, case when scored < cases then random_below end)) from cell)
           and (place < read_below or (d.unfinished and place < random_below))
     ), same_text as (
         select id, count(*) filter (where is_read) as read, count(*) filter (where is_random) as random,
                min(distribution) as distribution
         from picked
-        join case_value v on (v.case_key, v.question_key) = (picked.key, the_question)
+        cross join value_of(picked.key, the_question) v
         where v.contract_key = any (contracts)
         group by id, v.answer_id
     ), sample as (
@@ -131,7 +141,7 @@ begin
             select key, random_place(case_id) as place from ticket where day between first_day and last_day
             order by place limit least(10000, 45000 / options + 1000)
         ) t
-        join case_value v on (v.case_key, v.question_key) = (t.key, the_question)
+        cross join value_of(t.key, the_question) v
     )
     select option, count(*), avg(p), avg(p * p), avg(p * p * p)
     from (

@@ -89,7 +89,7 @@ begin
                    as distribution
         from label
         join cell on (cell.starts, coalesce(cell.segment, '')) = (label.starts, coalesce(label.segment, ''))
-        join case_value v on (v.case_key, v.question_key) = (label.key, the_question)
+        cross join value_of(label.key, the_question) v
         where is_asked
     ), answered as (
         select id, array_position(truths, value) as option, count(*) as positives, count(weight) as weighed_positives,

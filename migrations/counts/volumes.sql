@@ -133,9 +133,9 @@ begin
         select generate_series(period_start(period, read_from)::timestamp, last_day, step)::date
     ) end;
     if cardinality(periods)::bigint * cardinality(asked.options) * (case when attribute is null then 1 else (
-        select count(*) from (
-            select distinct segment_of(attributes, attribute) from ticket where day between read_from and last_day
-        ) segments
+        -- Enough tickets to tell a brand from a customer's id.
+        select count(distinct segment_of(attributes, attribute))
+        from (select attributes from ticket where day between read_from and last_day limit 20000) some_tickets
     ) end) > most_rows then
         raise exception 'backscore.volumes: that would be over % rows. Ask for a longer period, for fewer days with '
             'since and until, or for an attribute with fewer values.', to_char(most_rows, 'FM999,999')

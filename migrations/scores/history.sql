@@ -67,18 +67,11 @@ select describe('score_history', 'A row for each probability that the view `scor
     "learner_id": "The text classifier behind p, if there was one."
 }');
 
--- It runs with its caller's rights and has no settings of its own, so that Postgres merges it into the calling query
--- and a filter on one case reads only that case. Its body is bound to the view when it is created.
-create function scores_as_of(moment timestamptz)
-returns table (
-    case_id text, question text, created_at timestamptz, choice text, p_raw float8, p_recalibrated float8, p float8,
-    map_id text, contract_id text, scored_at timestamptz
-) language sql stable
+-- It runs with its caller's rights and has no settings of its own, so that Postgres merges it into the calling query.
+-- Returning the view's own rows keeps case_id's collation, without which a filter on one case cannot use the index.
+create function scores_as_of(moment timestamptz) returns setof score_history language sql stable
 begin atomic
-    select h.case_id, h.question, h.created_at, h.choice, h.p_raw, h.p_recalibrated, h.p, h.map_id, h.contract_id,
-           h.scored_at
-    from score_history h
-    where h.since <= moment and (h.until > moment or h.until is null);
+    select * from score_history where since <= moment and (until > moment or until is null);
 end;
 
 comment on function scores_as_of is 'Each scored case with the score, probability and map that it had at that time.';

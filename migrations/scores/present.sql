@@ -3,8 +3,12 @@
 
 create or replace view scores as
 select case_id, question, created_at, status, options[choice] as choice, p_raw, p_recalibrated, p, map_id, contract_id,
-       stale, scored_at, attributes, options[best] as best, p_best, level, decision, learner_id, provisional
-from case_decision;
+       stale, scored_at, attributes, options[best] as best, p_best, level,
+       case when choice is not null then case when p_best >= thresholds[best] then options[best] end
+            when p_yes >= thresholds[2] then 'yes'
+            when 1 - p_yes >= thresholds[1] then 'no' end as decision,
+       (select learner_id from learner where key = learner_key) as learner_id, provisional
+from case_value;
 
 select describe('scores', 'A row for each case and question. No text, no labels.', '{
     "case_id": "The ticket''s id.",
@@ -48,18 +52,19 @@ select describe('option_scores', 'A row for each scored case and option of a cho
     "p": "Its probability after calibration. Those of a case add up to 1."
 }');
 
+-- Cases with options are added up apart. Their p keeps Postgres from sharing the work among processes.
 create or replace view daily as
-select q.name as question, sums.day, c.id as contract_id, sums.cases, sums.scored, sums.expected_positives,
-       sums.expected_positives_raw
+select question, day, c.id as contract_id, sum(cases)::bigint as cases, sum(scored)::bigint as scored,
+       coalesce(sum(p), 0) as expected_positives, coalesce(sum(score), 0)::float8 / 10000 as expected_positives_raw
 from (
-    select question_key, day, coalesce(contract_key, present_key) as contract_key, count(*) as cases,
-           count(contract_key) as scored, coalesce(sum(p), 0) as expected_positives,
-           coalesce(sum(score), 0) / 10000::float8 as expected_positives_raw
-    from case_value
-    group by 1, 2, 3
-) sums
-join question q on q.key = sums.question_key
-join contract c on c.key = sums.contract_key;
+    select question, day, coalesce(contract_key, present_key), count(*), count(score), sum(p_yes), sum(score)
+    from case_value where choice is null group by 1, 2, 3
+    union all
+    select question, day, contract_key, count(*), count(*), sum(p), sum(score)
+    from case_value where choice is not null group by 1, 2, 3
+) sums (question, day, contract_key, cases, scored, p, score)
+join contract c on c.key = sums.contract_key
+group by question, day, c.id;
 
 select describe('daily', 'Sums for each question, day and contract. For counts with intervals, call volumes().', '{
     "question": "The question''s name.",

@@ -1,5 +1,4 @@
--- needs: maps/values
--- Each case's probabilities and decision, worked out when they are read. Postgres skips the joins behind columns that a
+-- Each case's probabilities, worked out when they are read. Postgres skips the joins behind columns that a
 -- query does not use. Readers may not run internal functions, even through a view, so none is called here.
 
 -- An option's weight is exp(slope * ln(raw + half a step) + offset), as in numerics/options/fitting.py. Without an
@@ -7,7 +6,7 @@
 create view case_value as
 select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
        q.key as question_key, q.name as question, q.contract_key as present_key,
-       s.contract_key, c.id as contract_id, c.options, m.map_id,
+       s.contract_key, c.contract_id, c.options, c.map_id,
        s.answer_id, s.scored_at, s.score, s.choice, s.score / 10000::float8 as p_raw,
        f.case_key is not null as failed,
        case when s.contract_key = q.contract_key and s.revision = t.revision then 'scored'
@@ -16,8 +15,9 @@ select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
        coalesce(s.revision <> t.revision or s.contract_key not in (q.serving_key, q.contract_key), false) as stale,
        mapped.p as p_recalibrated,
        coalesce(learned.p, pick.p) as p,
+       -- The same as p for a yes-or-no question, and quicker to add up.
        case when s.choice is null then coalesce(learned.p, point.p, s.score / 10000::float8) end as p_yes,
-       case when s.choice is null then array[coalesce(learned.p, pick.p)]
+       case when s.choice is null then array[coalesce(learned.p, point.p, s.score / 10000::float8)]
             else coalesce(learned.distribution::float8[], array(
                 select case when position = s.choice then pick.p else weight * rest.per_weight end
                 from unnest(weights.each) with ordinality o (weight, position)
@@ -27,20 +27,17 @@ select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
            as best,
        coalesce(learned.p_best, case when overruled then weights.runner_up * rest.per_weight
                                      when s.choice is not null then pick.p end) as p_best,
-       case when c.type = 'score'
+       case when c.has_levels
             then coalesce(learned.level, (s.choice - 1) * pick.p + weights.other_levels * rest.per_weight) end as level,
-       learned.learner_key, learning.map_key as learner_map_key,
-       coalesce(learning.can_apply and learning.series_key is not null and learned.case_key is null, false)
-           as provisional
+       case when learned.learner_key is null then c.thresholds else c.learned_thresholds end as thresholds,
+       learned.learner_key, coalesce(c.is_learning and learned.learner_key is null, false) as provisional
 from ticket t
 cross join question q
 left join score s on (s.case_key, s.question_key, s.shown_until) = (t.key, q.key, 'infinity')
-left join contract c on c.key = s.contract_key
-left join map m on m.key = c.map_key
+left join serving c on c.contract_key = s.contract_key
 left join map_point point on point.place = c.map_key * 100000::bigint + s.score
-left join learning on learning.contract_key = s.contract_key
 left join learned on (learned.case_key, learned.series_key, learned.revision, learned.answer_id)
-                   = (s.case_key, learning.series_key, s.revision, s.answer_id)
+                   = (s.case_key, c.series_key, s.revision, s.answer_id)
 left join failure f on (f.case_key, f.contract_key, f.revision) = (t.key, q.contract_key, t.revision)
 left join lateral (
     select array_agg(weight) as each, sum(weight) filter (where position = s.choice) as picked,
@@ -48,44 +45,20 @@ left join lateral (
            max(weight) filter (where position <> s.choice) as runner_up,
            sum(weight * (position - 1)) filter (where position <> s.choice) as other_levels
     from (
-        select position, exp(coalesce(m.option_slope, 1) * ln((raw + 0.5::float8) / 10000) + coalesce("offset", 0))
-        from unnest((select probabilities from answer where id = s.answer_id), m.option_offsets)
+        select position, exp(coalesce(c.option_slope, 1) * ln((raw + 0.5::float8) / 10000) + coalesce("offset", 0))
+        from unnest((select probabilities from answer where id = s.answer_id), c.option_offsets)
             with ordinality o (raw, "offset", position)
         where s.choice is not null
         offset 0
     ) o (position, weight)
 ) weights on true
 cross join lateral (
-    select case when m.option_slope is null then point.p else weights.picked / (weights.picked + weights.others) end
+    select case when c.option_slope is null then point.p else weights.picked / (weights.picked + weights.others) end
 ) mapped (p)
 cross join lateral (select coalesce(mapped.p, s.score / 10000::float8)) pick (p)
 cross join lateral (
-    select case when m.option_slope is null then (1 - pick.p) / weights.others
+    select case when c.option_slope is null then (1 - pick.p) / weights.others
                 else 1 / (weights.picked + weights.others) end
 ) rest (per_weight)
-cross join lateral (select m.key is not null and weights.runner_up * rest.per_weight > pick.p) best (overruled)
+cross join lateral (select c.map_key is not null and weights.runner_up * rest.per_weight > pick.p) best (overruled)
 where q.active;
-
--- Thresholds for no and yes are on each one's own probability, and no is never said of a likely yes.
-create view case_decision as
-select v.*, (select learner_id from learner where key = v.learner_key) as learner_id,
-       (
-           select case when v.choice is not null
-                       then case when v.p_best >= coalesce(goal.threshold, proven[v.best]) then v.options[v.best] end
-                       when v.p_yes >= coalesce(goal.threshold, proven[2]) then 'yes'
-                       when v.p_yes < goal.threshold or (v.p_yes < 0.5 and 1 - v.p_yes >= proven[1]) then 'no' end
-           from goal
-           cross join lateral (
-               select case when v.learner_key is null then map_key else v.learner_map_key end,
-                      case when v.learner_key is null then served else 'learned' end
-               from (select) one left join served_fit on contract_key = v.contract_key
-           ) fit (map_key, served)
-           left join lateral (
-               select thresholds from proven_threshold known
-               where (known.map_key, known.served) = (fit.map_key, fit.served) and known.precision >= goal.precision
-               order by known.precision limit 1
-           ) rule (proven) on true
-           -- Costs are weighed only on probabilities that labels vouch for.
-           where goal.question = v.question and (fit.map_key is not null or not goal.from_costs)
-       ) as decision
-from case_value v;

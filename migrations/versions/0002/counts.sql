@@ -24,3 +24,20 @@ create table proven_threshold (
     thresholds double precision[] not null,  -- in the options' order, or for no and yes; null where nothing is proven
     primary key (map_key, served, "precision")
 );
+
+-- All that the views need to know about a contract, in one row, because each join adds to the time that Postgres takes
+-- to plan a query. Only settle_serving() writes it.
+create table serving (
+    contract_key integer primary key,
+    contract_id text,
+    options text[],
+    has_levels boolean not null,
+    map_key integer,
+    map_id text,
+    option_slope double precision,
+    option_offsets double precision[],
+    series_key integer,  -- of the learned values in use
+    is_learning boolean not null,  -- a new score is about to get a learned value
+    thresholds double precision[],  -- as in proven_threshold
+    learned_thresholds double precision[]
+);
