@@ -64,7 +64,8 @@ from (
     from case_value where choice is not null group by 1, 2, 3
 ) sums (question, day, contract_key, cases, scored, p, score)
 join contract c on c.key = sums.contract_key
-group by question, day, c.id;
+group by question, day, c.id
+order by question, day, c.id;
 
 select describe('daily', 'Sums for each question, day and contract. For counts with intervals, call volumes().', '{
     "question": "The question''s name.",
