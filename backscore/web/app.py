@@ -15,6 +15,8 @@ from backscore.web.batching import Batcher
 from backscore.web.cases import Cases
 from backscore.web.errors import respond_to_error
 from backscore.web.guard import Guard
+from backscore.web.labelling.rounds import Rounds
+from backscore.web.labelling.routes import labelling_routes
 from backscore.web.metrics import scrape
 from backscore.web.pages import BARE_POLICY, page
 from backscore.web.reference import describe_api, operations
@@ -24,7 +26,7 @@ from backscore.web.sign_in import sign_in_routes
 _REPORT_POLICY = f"{BARE_POLICY}; form-action 'none'; style-src 'unsafe-inline'"
 
 
-def build_app(database: Database, cases: Cases) -> FastAPI:
+def build_app(database: Database, cases: Cases, rounds: Rounds) -> FastAPI:
     app = FastAPI(
         title="Backscore",
         version=backscore.__version__,
@@ -38,6 +40,7 @@ def build_app(database: Database, cases: Cases) -> FastAPI:
     app.add_middleware(Guard, database=database)
     app.include_router(api_routes(database, cases))
     app.include_router(_watching_routes(database))
+    app.include_router(labelling_routes(database, rounds))
     app.include_router(sign_in_routes(database))
 
     @app.get("/docs", include_in_schema=False)

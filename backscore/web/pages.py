@@ -3,8 +3,10 @@
 import base64
 import hashlib
 from importlib.resources import files
+from typing import Annotated
+from urllib.parse import parse_qsl
 
-from fastapi import Request
+from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -42,3 +44,10 @@ def is_api(request: Request) -> bool:
 
 def wants_page(request: Request) -> bool:
     return "text/html" in request.headers.get("accept", "") and not is_api(request)
+
+
+async def _read_form(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
+Form = Annotated[dict[str, str], Depends(_read_form)]

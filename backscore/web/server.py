@@ -11,6 +11,7 @@ from backscore.core.database import Database
 from backscore.core.errors import UserError
 from backscore.web.app import build_app
 from backscore.web.cases import Cases
+from backscore.web.labelling.rounds import Rounds
 
 
 class Server(uvicorn.Server):
@@ -18,10 +19,10 @@ class Server(uvicorn.Server):
 
     def __init__(self, database: Database, host: str, port: int) -> None:
         self._listener = _listen(host, port)
-        self._cases = Cases(database)
+        self._cases, self._rounds = Cases(database), Rounds(database)
         super().__init__(
             uvicorn.Config(
-                build_app(database, self._cases),
+                build_app(database, self._cases, self._rounds),
                 log_config=None,
                 access_log=False,  # a sign-in link's code is in its URL
                 server_header=False,
@@ -42,7 +43,7 @@ class Server(uvicorn.Server):
         return ip_address(self._listener.getsockname()[0]).is_loopback
 
     def run_on_port(self) -> None:
-        with self._listener, contextlib.suppress(KeyboardInterrupt):
+        with self._listener, contextlib.closing(self._rounds):
             self.run([self._listener])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

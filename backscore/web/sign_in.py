@@ -1,22 +1,12 @@
 """Signing a browser in, by a link or with a pasted token, and out."""
 
-from typing import Annotated
-from urllib.parse import parse_qsl
-
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from backscore.core.database import Database
 from backscore.web.guard import cookie_name, is_from_elsewhere
-from backscore.web.pages import page
+from backscore.web.pages import Form, page
 from backscore.web.tokens import SESSION_LIFE, Caller, discard, start_session
-
-
-async def _read_form(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await request.body()).decode(errors="replace")))
-
-
-Form = Annotated[dict[str, str], Depends(_read_form)]
 
 
 def sign_in_routes(database: Database) -> APIRouter:

@@ -27,5 +27,8 @@ begin
     return query
     select id, found.scores
     from unnest(ids) id
-    cross join lateral (select json_object_agg(s.question, s) from scores s where s.case_id = id collate "C") found (scores);
+    cross join stored_case_id(id) stored
+    cross join lateral (
+        select json_object_agg(s.question, s) from scores s where s.case_id = stored collate "C"
+    ) found (scores);
 end $$;

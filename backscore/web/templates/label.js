@@ -3,10 +3,10 @@
 
 const find = (selector) => document.querySelector(selector);
 let sending = false;
-let shown = 0;  // counts the tickets, so that a slow refresh cannot bring back older figures
+let refreshing = false;
 
 async function load(address, options) {
-  const response = await fetch(address, { ...options, headers: { accept: "text/html" } });
+  const response = await fetch(address, { ...options, headers: { accept: "text/html", "x-fragment": "1" } });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   return { page, status: response.status };
 }
@@ -30,8 +30,8 @@ document.addEventListener("submit", async (event) => {
     if (status === 401) return location.reload();
     if (status !== 200) return complain(`Not saved. ${page.querySelector("[role=alert]")?.textContent ?? ""}`);
     complain("");
-    find("main").replaceWith(page.querySelector("main"));
-    shown += 1;
+    event.target.replaceWith(page.querySelector(".task"));
+    refreshProgress();
     scrollTo(0, 0);
     (find(wasSearching ? "#search" : "[autofocus]") ?? find(".ticket"))?.focus({ preventScroll: true });
   } catch {
@@ -73,7 +73,7 @@ document.addEventListener("input", (event) => {
     return [name === wanted, name.startsWith(wanted), name.includes(wanted), hasEveryWord, true].indexOf(true);
   };
   const buttons = [...document.querySelectorAll(".answers button")];
-  buttons.sort((one, other) => rank(one) - rank(other) || one.value - other.value);
+  buttons.sort((one, other) => rank(one) - rank(other) || one.dataset.place - other.dataset.place);
   for (const button of buttons) {
     button.hidden = rank(button) === 4;
     button.classList.toggle("first", Boolean(wanted) && button === buttons[0] && !button.hidden);
@@ -81,13 +81,15 @@ document.addEventListener("input", (event) => {
   find(".answers").append(...buttons);
 });
 
-// Refits end, and colleagues label, between one's own answers.
-setInterval(async () => {
-  if (document.hidden || sending || find("aside").contains(document.activeElement)) return;
-  const before = shown;
-  const { page } = await load(`/label/progress${location.search}`).catch(() => ({}));
+// Apart from the next ticket, which must not wait for it. Refits end, and colleagues label, between one's own answers.
+async function refreshProgress() {
+  if (refreshing || document.hidden || find("aside").contains(document.activeElement)) return;
+  refreshing = true;
+  const { page } = await load(`/label/progress${new URL(find(".task").action).search}`).catch(() => ({}));
   const fresh = page?.querySelector("aside");
-  if (fresh && shown === before && !fresh.isEqualNode(find("aside"))) find("aside").replaceWith(fresh);
-}, 2000);
+  if (fresh && !fresh.isEqualNode(find("aside"))) find("aside").replaceWith(fresh);
+  refreshing = false;
+}
 
+setInterval(refreshProgress, 2000);
 (find("[autofocus]") ?? find(".ticket"))?.focus({ preventScroll: true });

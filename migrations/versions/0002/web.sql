@@ -35,11 +35,10 @@ create index on handout (label_set, labeller, changed_at);
 
 -- The total and its interval after each refit that the page saw, to show how labels have narrowed it.
 create table total_history (
-    id integer primary key generated always as identity,
-    contract_key integer not null references contract,
-    labels integer not null,
+    contract_key integer references contract,
+    labels integer,
     estimate double precision not null,
     low double precision not null,
     high double precision not null,
-    unique (contract_key, labels)
+    primary key (contract_key, labels)
 );

@@ -14,6 +14,9 @@ LEAST_ROLES = {
     "GET /metrics": "reader",
     "GET /v1/events": "reader",
     "GET /v1/cases/7": "reader",
+    "GET /v1/volumes": "reader",
+    "GET /label": "labeller",
+    "GET /label/progress": "labeller",
     "PUT /v1/cases/7": "app",
     "PUT /v1/cases/7/labels/refund": "app",
 }

@@ -44,6 +44,8 @@ def test_any_id_that_submit_takes_works_in_a_url(site, web):
         assert app.put(path(case_id) + "/labels/refund", json={"value": True}).json()["case_id"] == case_id
     assert set(site.scores()) == set(ODD_IDS)
     assert site.value("select count(*) from backscore.current_label where value = 'yes'") == len(ODD_IDS)
+    assert site.sql("select distinct labeled_by from backscore.label_event") == [("app",)]
+    assert app.put(path(" 50% "), json=TICKET).json()["scores"]["refund"]["case_id"] == "50%"
     assert app.get("/v1/cases/a/b").json()["case_id"] == "a/b"
 
 
