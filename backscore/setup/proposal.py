@@ -50,7 +50,7 @@ def propose(options: FileOptions) -> Proposal:
             order = likelier_order(table, guess.time)
             proposal = replace(proposal, cases=proposal.cases.model_copy(update={"date_order": order}))
             obstacle = _rehearse(options, proposal)
-    return replace(proposal, obstacle=obstacle and str(obstacle))
+    return replace(proposal, obstacle=str(obstacle) if obstacle else None)
 
 
 def _case_settings(table: Table, guess: Guess) -> CaseSettings:
@@ -74,8 +74,8 @@ def _rehearse(options: FileOptions, proposal: Proposal) -> UserError | None:
     question = QuestionSettings(instructions="Any question?", fields=proposal.fields)
     settings = Settings(cases=proposal.cases, questions={proposal.question: question})
     try:
-        for sheet in proposal.sheets or [options.sheet]:
-            with open_source_file(replace(options, sheet=sheet), settings) as file:
+        for each in [replace(options, sheet=sheet) for sheet in proposal.sheets] or [options]:
+            with open_source_file(each, settings) as file:
                 if not deque(file.records(list(file.fields.values())), maxlen=1):
                     return UserError(f"{file.table.name} has a header but no rows. Export the tickets again.")
     except UserError as error:

@@ -53,7 +53,8 @@ def guess_columns(table: Table) -> Guess:
 
 
 def _moments(profile: Profile, order: DateOrder) -> list[datetime]:
-    reader, moments = TimeReader(ZoneInfo("UTC"), lambda: order), []
+    reader = TimeReader(ZoneInfo("UTC"), lambda: order)
+    moments: list[datetime] = []
     for cell in profile.cells[:200]:
         with suppress(ValueError):
             moments += filter(None, [reader.read(cell)])

@@ -23,7 +23,7 @@ _MESSAGE_ID = re.compile(r"<([^<>\s]{1,400})>")
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 
 
-class _RawHeaders(EmailPolicy):  # type: ignore[type-arg]
+class _RawHeaders(EmailPolicy):
     """Leaves headers as text. Parsing each into an object is slow, and fails on some that real mail has."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
