@@ -85,9 +85,6 @@ class SourceFile:
         return f"{told} {encoding}" if (encoding := self.table.describe_encoding()) else told
 
 
-Export = SourceFile
-
-
 @contextmanager
 def open_source_file(options: FileOptions, settings: Settings) -> Iterator[SourceFile]:
     if not options.id_prefix.isprintable() or options.id_prefix.startswith(" "):

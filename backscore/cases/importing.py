@@ -79,5 +79,4 @@ def settle(sql: Sql, summary: ImportSummary) -> None:
     if summary.staged.rows >= 1000:
         # The planner would otherwise take these for small tables until autovacuum comes by.
         sql.script("importing.analyze")
-    if labelled := [question for question, count in summary.labels.items() if count]:
-        sql.run("importing.note_new_labels", names=labelled)
+    sql.run("importing.follow_up")

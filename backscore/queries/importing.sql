@@ -15,7 +15,7 @@ select * from backscore.put_cases(array(
 
 -- name: put_labels
 select backscore.put_labels(q.key, array(
-    select (case_id, truth, labeled_at)::backscore.incoming_label
+    select backscore.new_label(case_id, truth, labeled_at, labeled_by, case when %(dated)s then updated_at end)
     from staged, backscore.read_label(%(spellings)s::jsonb, labels ->> q.name) truth
     where position between %(first)s and %(last)s and truth is not null
 ), %(source)s, %(number)s::integer, %(exported)s)
@@ -24,8 +24,8 @@ from backscore.question q where q.name = %(name)s;
 -- name: analyze
 analyze (skip_locked) backscore.ticket, backscore.queue, backscore.label_event;
 
--- name: note_new_labels
-select backscore.want_refit(key) from backscore.question where name = any (%(names)s);
+-- name: follow_up
+select backscore.queue_sample(key), backscore.want_refit(key) from backscore.question where active;
 
 -- name: edited_cases
 select t.key from staged join backscore.ticket t using (case_id)

@@ -87,11 +87,11 @@ def _describe_texts(sql: Sql, contract: Contract) -> str | None:
 def _describe_cutoff(sql: Sql, contract: Contract) -> str | None:
     from backscore.maps.due import assess
 
-    standing = assess(sql, contract)
-    if not len(standing.cases):
+    readiness = assess(sql, contract)
+    if not len(readiness.cases):
         return None
-    before = int(standing.cutoff.precedes(standing.cases).sum())
+    before = int(readiness.cutoff.precedes(readiness.cases).sum())
     return (
-        f"the cutoff would fall at {standing.cutoff.time:%Y-%m-%d %H:%M %Z}, "
-        f"with {before:,} labelled cases before it and {len(standing.cases) - before:,} locked."
+        f"the cutoff would fall at {readiness.cutoff.time:%Y-%m-%d %H:%M %Z}, "
+        f"with {before:,} labelled cases before it and {len(readiness.cases) - before:,} locked."
     )
