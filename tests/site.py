@@ -224,7 +224,7 @@ class Site:
     def settle(self):
         """Scores, then does what the refit task does."""
         self.score()
-        self.sql("update backscore.question set refit_wanted_at = now()")
+        self.sql("select backscore.want_refits_now()")
         check_due_questions(self.database)
         self.learn()
 

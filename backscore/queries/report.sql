@@ -22,7 +22,7 @@ select * from backscore.refits where contract_id = %(contract)s
 order by refit_id desc limit 1;
 
 -- name: weeks
-select * from backscore.weekly_calibration where question = %(name)s
+select * from backscore.weekly_calibration where question = %(name)s and map_id is not null
 order by week desc, map_id limit %(most)s;
 
 -- name: reliability
@@ -59,10 +59,9 @@ select count(distinct value) from (
     select attributes ->> %(name)s from backscore.ticket where day >= %(since)s order by day desc limit 20000
 ) newest (value);
 
--- name: findings
--- What `health` has seen in this question's labels and map. The processes that run are no matter for the report.
-select component, ok, reason from backscore.health
-where name = %(name)s and reason is not null and component not in ('question', 'refit');
+-- name: problems
+-- Those of its labels, its map and its learner. The report says the rest in words of its own.
+select reason from backscore.health where name = %(name)s and not ok and component not in ('question', 'refit');
 
 -- name: learner
 select * from backscore.learners

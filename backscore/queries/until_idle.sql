@@ -37,4 +37,4 @@ update backscore.source_state set sweep_wanted_at = now();
 select backscore.want_checks();
 
 -- name: want_refits
-update backscore.question set refit_wanted_at = clock_timestamp(), refit_wanted = false;
+select backscore.want_refits_now();

@@ -6,6 +6,7 @@ Every figure from labels was stored by a fit or a release, or comes from a view 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import fmean
 from zoneinfo import ZoneInfo
 
 from backscore.core.contracts import Contract, chosen_contracts
@@ -14,6 +15,7 @@ from backscore.core.settings import stored_settings
 from backscore.labels.labelled import load_labelled
 from backscore.maps.document import MapDocument
 from backscore.maps.due import cutoff_for
+from backscore.maps.outlook import label_findings
 from backscore.maps.release import RELEASE, Release
 from backscore.maps.versions import find_map
 from backscore.numerics.calibration.evidence import Bin
@@ -35,20 +37,20 @@ class Reliability:
         return sum(each.count for each in self.raw)
 
     @property
-    def positives(self) -> int:
-        return sum(each.positives for each in self.raw)
+    def observed(self) -> float:
+        return _over_all_tickets(self.raw, [each.observed for each in self.raw])
 
     @property
     def raw_expected(self) -> float:
-        return _expected_positives(self.raw)
+        return _over_all_tickets(self.raw, [each.mean_p for each in self.raw])
 
     @property
     def mapped_expected(self) -> float:
-        return _expected_positives(self.mapped)
+        return _over_all_tickets(self.mapped, [each.mean_p for each in self.mapped])
 
 
-def _expected_positives(bins: Sequence[Bin]) -> float:
-    return sum(each.count * each.mean_p for each in bins)
+def _over_all_tickets(bins: Sequence[Bin], values: list[float]) -> float:
+    return fmean(values, [each.count if each.share is None else each.share for each in bins])
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ class Question:
     versions: Sequence[Row]
     weeks: Sequence[Row]
     answer: Answer | None
-    findings: Sequence[Row]  # of `health`
+    problems: list[str]  # that `health` sees in its labels and map
+    findings: list[str]  # what else the last refit saw in the labels
     learner: Row | None  # the one that serves, or else what learning would have gained
 
     @property
@@ -112,6 +115,7 @@ def _read_question(sql: Sql, present: Contract, zone: ZoneInfo) -> Question:
     serving = sql.row("report.serving_contract", name=name)
     released = sql.first("report.latest_release", contract=serving.contract_id, in_use=progress.map_id)
     cases = load_labelled(sql, present)
+    problems = sql.values("report.problems", name=name)
     return Question(
         name=name,
         progress=progress,
@@ -127,7 +131,8 @@ def _read_question(sql: Sql, present: Contract, zone: ZoneInfo) -> Question:
         versions=_versions(sql, name),
         weeks=sql.rows("report.weeks", name=name, most=_NEWEST_WEEKS),
         answer=read_answer(sql, name, settings.cases.attributes),
-        findings=sql.rows("report.findings", name=name),
+        problems=problems,
+        findings=[finding for finding in label_findings(sql, present) if finding not in " ".join(problems)],
         learner=sql.first("report.learner", name=name, map_id=progress.map_id),
     )
 

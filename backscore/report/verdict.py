@@ -119,7 +119,7 @@ def _judge_raw(question: Question) -> Verdict:
 
 def notices(question: Question) -> list[str]:
     progress, last_refit = question.progress, question.last_refit
-    found = [finding.reason for finding in question.findings if not finding.ok]
+    found = list(question.problems)
     if question.coming_contract:
         found.append(
             "The question or the model is being changed. This page describes the old one, which stays in use until "

@@ -27,7 +27,7 @@ def run(lab):
     seconds = 60 * lab.options.idle_minutes * min(lab.options.scale, 1)
     with copy_of(lab, calibrated(lab, lab.size(10_000, least=1000))) as site, site.running() as supervisor:
         wait_for(lambda: is_healthy(site), "a healthy start")
-        site.sql("update backscore.question set refit_wanted_at = now()")  # the first check loads NumPy, once
+        site.sql("select backscore.want_refits_now()")  # the first check loads NumPy, once
         time.sleep(lab.size(SETTLE_SECONDS, least=5))
         processes = [supervisor, *lab.server_processes()]
         before, cpu_before = footprint(site, supervisor), cpu_seconds(processes)

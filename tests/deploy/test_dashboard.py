@@ -31,7 +31,7 @@ def test_every_panel_gets_rows_that_it_can_draw_as_a_reader(calibrated, log_in):
 
     shown = {panel["title"]: ask(reader, panel, "refund") for panel in PANELS}
     assert [title for title, rows in shown.items() if not rows] == ["What changed"]  # the weeks are steady
-    for panel in PANELS:
+    for panel in [panel for panel in PANELS if shown[panel["title"]]]:
         rows = shown[panel["title"]]
         assert {each["matcher"]["options"] for each in panel["fieldConfig"]["overrides"]} <= set(rows[0])
         if panel["type"] in ("trend", "timeseries"):  # which refuse an x axis that does not ascend

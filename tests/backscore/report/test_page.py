@@ -42,9 +42,9 @@ def test_locked_labels_change_nothing_until_a_release_opens_them(site):
     fit(site, rows)
     before = Page(site)
     assert "a check on 319 labelled tickets, but have not had their final test" in before.text
-    assert "dropped 1 near-duplicate," in before.text
+    assert "found 1 near-duplicate." in before.text
     assert "80 kept back" in before.text
-    assert f"there were {sum(row['refund'] for row in rows[:320]) - rows[1]['refund']} " in before.text
+    assert f"there were {sum(row['refund'] for row in rows[:320]) / 320:.0%} " in before.text
     assert not any(row["body"][:13] in before.html for row in rows)
 
     fit(site, [row | {"refund": 1 - row["refund"]} for row in rows[320:]])
@@ -65,7 +65,7 @@ def test_a_released_map_then_a_pin_then_a_contract_change(site):
     gain = 1 - release["mapped_brier"] / release["raw_brier"]
     assert f"on 120 tickets that the map had never seen, their error was {gain:.0%} lower" in Page(site).text
 
-    site.cli("refit")
+    fit(site, tickets(150, first=600))
     site.cli("maps", "use", "refund-v2")
     site.apply(refund={"instructions": "Is money wanted back?"})
     text = Page(site).text
