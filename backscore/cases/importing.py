@@ -35,7 +35,7 @@ def load(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> Im
     if not staged.rows:
         raise UserError(f"{file.table.name} has a header but no rows. Export the tickets again.")
     summary = ImportSummary(file, staged, mistakes.read_spellings(sql, file))
-    if staged.repeated_ids and (hint := mistakes.check_repeated_ids(file)):
+    if hint := mistakes.check_for_comments(file, has_repeated_ids=bool(staged.repeated_ids)):
         summary.notes.append(hint)
     if not file.fields:
         mistakes.require_known_cases(sql, file)

@@ -9,6 +9,7 @@ from backscore.cases.columns import SourceFile
 from backscore.cases.files.cells import listed, refusal, shown
 from backscore.cases.files.guess import guess_columns
 from backscore.cases.files.marks import comment_markers
+from backscore.cases.files.names import names_a_ticket_id
 from backscore.cases.files.profiles import profile_columns, resemble
 from backscore.core.database import Row, Sql
 from backscore.core.errors import UserError
@@ -45,13 +46,17 @@ def require_one_sheet(file: SourceFile) -> None:
         )
 
 
-def check_repeated_ids(file: SourceFile) -> str | None:
-    """A hint if rows with the same id seem to be comments. Refuses where a private note could become a ticket."""
-    if file.rows is not None or guess_columns(file.table).rows != "comments":
+def check_for_comments(file: SourceFile, *, has_repeated_ids: bool) -> str | None:
+    """A hint if the rows seem to be comments. Refuses where a private note could become a ticket."""
+    has_other_ids = any(names_a_ticket_id(column) for column in file.table.columns if column != file.layout.id)
+    if file.rows is not None or not (has_repeated_ids or has_other_ids):
         return None
+    if (guess := guess_columns(file.table)).rows != "comments":
+        return None
+    setting = 'rows = "comments"' + f' and id = "{guess.id}"' * (guess.id != file.layout.id)
     advice = (
-        'To read each ticket\'s opening message, set rows = "comments" under [cases] and run `backscore apply`. '
-        'If the last row of an id is the ticket, set rows = "tickets".'
+        f"To read each ticket's opening message, set {setting} under [cases] and run `backscore apply`. "
+        'If each row is a ticket, set rows = "tickets".'
     )
     profiles = profile_columns(file.table)
     for marker in comment_markers(profiles):

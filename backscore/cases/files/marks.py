@@ -1,5 +1,6 @@
 """Columns that mark a row as a deleted ticket, a private note or an agent's comment."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -20,11 +21,12 @@ _PRIVATE_WORDS = Words("privat* privé privado intern* hidden note")
 _INCOMING_WORDS = Words("incoming inbound")
 _AGENT_WORDS = Words("agent staff outgoing outbound")
 _KIND_WORDS = Words("type kind visibility role direction element")
-_PRIVATE = frozenset(
-    {"note", "private", "privatenote", "privatecomment", "internal", "internalnote", "internalcomment", "worknote"}
-    | {"worknotes", "noteinternal", "intern", "internenotiz", "notiz", "noteinterne", "notainterna", "nota"}
+# "Private" in `customer_type` or `ticket_type` says nothing of a comment.
+_SUBJECT_MATTER_WORDS = Words("customer client account ticket issue product request category")
+_PRIVATE = re.compile(
+    r"(work|agent)?not(es?|iz|a)|.*(internal|private|nonpublic).*|(not[ae])?intern(a|e|enotiz)?|privat"
 )
-_AGENT = frozenset({"agent", "admin", "staff", "operator", "team", "bot", "system", "outbound", "outgoing", "out"})
+_AGENT = re.compile(r"(support)?(agent|staff|team)|support|admin|operator|technician|bot|system|out(bound|going)?")
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,10 @@ def _comment_markers(profile: Profile) -> Iterator[Marker]:
         ):
             if words.are_in(column):
                 yield marker
-    elif len(profile.values) < 20:
+    elif not _SUBJECT_MATTER_WORDS.are_in(column) and (_KIND_WORDS.are_in(column) or 1 < len(profile.values) <= 5):
+        # Under any other name, only a bare "note" or "agent" among a few values counts.
         kinds = set(map(name_key, profile.values))
-        if _KIND_WORDS.are_in(column) or (kinds & _PRIVATE and len(kinds) > 1):
-            yield Marker("private", column, lambda cell: name_key(cell) in _PRIVATE)
-        if _KIND_WORDS.are_in(column) or (kinds & _AGENT and len(kinds) > 1):
-            yield Marker("agent", column, lambda cell: name_key(cell) in _AGENT)
+        if _KIND_WORDS.are_in(column) or kinds & {"note", "private", "internal", "privatenote", "internalnote"}:
+            yield Marker("private", column, lambda cell: _PRIVATE.fullmatch(name_key(cell)))
+        if _KIND_WORDS.are_in(column) or kinds & {"agent", "staff", "outbound"}:
+            yield Marker("agent", column, lambda cell: _AGENT.fullmatch(name_key(cell)))

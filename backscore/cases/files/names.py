@@ -89,8 +89,7 @@ CREATION_WORDS = Words("creat* open* start* submit* receiv* report* logged raise
 PERSON_WORDS = Words("""
     name names caller requester requestor reporter creator submitter assignee assigned owner author sender recipient
     contact watcher* participant* customer client* user* employee agent tech technician by from to cc email mail phone
-    address company organi?ation account order signature nom nombre nome kunde* absender demandeur requerente
-    клиент*
+    address company organi?ation account order signature nom nombre nome kunde* absender demandeur requerente клиент*
 """)
 MENU_WORDS = Words("""
     status state stage type typ tipo categor* kategor* catégor* subcategory sub priorit* product project group team
@@ -105,8 +104,9 @@ WRITTEN_LATER_WORDS = Words("""
 """)
 LATER_TIME_WORDS = Words("""
     updat* delet* modif* chang* last latest close* closing resol* résol* solu* solved end ended finish* complet* due
-    deadline respon* repl* assign* sync* export* label* sla purchas* order* birth* dob geburt* naissance nacimiento
-    nascimento рождения geschlossen gelöst fällig* aktualis* geändert clôture cierre fechamento atualiz* actualiz*
+    deadline expir* valid* venc* respon* repl* assign* sync* export* label* sla purchas* order* birth* dob geburt*
+    naissance nacimiento nascimento рождения geschlossen gelöst fällig* aktualis* geändert clôture cierre fechamento
+    atualiz* actualiz*
 """)
 
 

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from dateparser.date import DateDataParser
 
 DateOrder = Literal["dmy", "mdy"]
+_ParserOrder = Literal["DMY", "MDY", "YMD"]
 
 # Anything outside these years is a placeholder or a misreading.
 YEARS = range(1971, 2100)
+# The first that fits counts. Swedish precedes Portuguese, which would skip its "em" for PM.
 _LANGUAGES = "en de fr es sv pt it nl da nb fi pl cs sk hu ro tr ru uk el id ca zh ja ko"
 _CLOCK = re.compile(r"(?<!\d)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?(?![\d:])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
@@ -55,12 +57,21 @@ def evident_order(text: str) -> DateOrder | None:
 
 
 @cache
-def _parser(order: Literal["DMY", "MDY", "YMD"]) -> "DateDataParser":
+def _parser(order: _ParserOrder) -> "DateDataParser":
     from dateparser.date import DateDataParser
 
     return DateDataParser(
-        _LANGUAGES.split(), settings={"DATE_ORDER": order, "STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+        _LANGUAGES.split(),
+        use_given_order=True,
+        settings={"DATE_ORDER": order, "STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
     )
+
+
+@lru_cache(maxsize=1 << 14)
+def _parsed(text: str, order: _ParserOrder) -> datetime | None:
+    """Remembered across columns and passes, which meet the same days."""
+    # Spanish writes "p. m.", which the parser knows only without the space.
+    return _parser(order).get_date_data(re.sub(r"\.\sm\.", ".m.", text)).date_obj
 
 
 def _in_range(time: datetime) -> datetime:
@@ -123,14 +134,13 @@ class TimeReader:
         if len(text) > 100 or not _DAY_AND_YEAR.search(text):
             raise ValueError(text)
         order, month = self._order_and_month(text)
-        # Spanish writes "p. m.", which the parser knows only without the space.
-        time = _parser(order).get_date_data(re.sub(r"\.\sm\.", ".m.", text)).date_obj
+        time = _parsed(text, order)
         # Given an impossible date, the parser tries other orders.
         if time is None or month not in (None, time.month):
             raise ValueError(text)
         return _in_range(time).replace(tzinfo=self._zone_of(time))
 
-    def _order_and_month(self, text: str) -> tuple[Literal["DMY", "MDY", "YMD"], int | None]:
+    def _order_and_month(self, text: str) -> tuple[_ParserOrder, int | None]:
         """How to read a date, and its month if that is written as a number."""
         if year_first := _YEAR_FIRST.match(text):
             return "YMD", int(year_first[2]) if year_first[2] else None

@@ -180,6 +180,7 @@ def test_export_gives_the_view_with_formulas_defused(site):
     assert header.split(",") == list(site.scores()["=cmd()"]._fields)
     assert row.startswith("'=cmd(),refund,")
     site.cli("export", "refund", "-o", "scores.jsonl")
+    assert site.cli("export", "-o", "-", "--format", "jsonl").out == (site.folder / "scores.jsonl").read_text()
     line = json.loads((site.folder / "scores.jsonl").read_text())
     assert (line["case_id"], line["p"], line["map_id"]) == ("=cmd()", 0.25, None)
 

@@ -1,6 +1,7 @@
 """Which of a file's rows become cases, and under which ids."""
 
 import json
+import random
 
 import pytest
 from psycopg.errors import InvalidParameterValue
@@ -51,6 +52,8 @@ def test_of_a_tickets_comments_the_customers_first_counts_and_no_private_note_is
 
 def test_without_the_setting_private_notes_are_refused_and_other_comments_pointed_out(site):
     assert 'set rows = "comments"' in site.refused("import", site.write(THREADS))
+    numbered = [{"id": number} | row for number, row in enumerate(THREADS)]
+    assert 'and id = "ticket_id"' in site.refused("import", site.write(numbered))
     assert "seems to have a row for each comment" in site.load([row for row in THREADS if row["public"]]).out
 
 
@@ -114,6 +117,22 @@ def test_an_older_export_overturns_neither_text_nor_labels(site):
     assert (bodies(site), labels(site)) == ({"1": "card XXXX"}, {"1": "yes"})
     export("april.csv", ("2026-04-01", "card YYYY", "no"))
     assert (bodies(site), labels(site)) == ({"1": "card YYYY"}, {"1": "no"})
+
+
+def test_dated_exports_give_the_latest_version_of_each_ticket_in_whatever_order_they_come(site):
+    draw = random.Random(1)
+    # Each ticket has its own order of months over the four files.
+    months = {id: draw.sample(range(1, 5), 4) for id in map(str, range(24))}
+    truths = {(id, month): draw.choice(["yes", "no"]) for id in months for month in range(1, 5)}
+    for file in range(4):
+        versions = [(id, order[file]) for id, order in months.items()]
+        rows = [
+            {"id": id, "updated": f"2026-0{month}-01", "body": f"{words(id)} {month}", "refund": truths[id, month]}
+            for id, month in versions
+        ]
+        site.load(rows, name=f"{file}.csv")
+    assert bodies(site) == {id: f"{words(id)} 4" for id in months}
+    assert labels(site) == {id: truths[id, 4] for id in months}
 
 
 @pytest.mark.parametrize("columns", [["created_at", "body", "refund"], ["body"]])
