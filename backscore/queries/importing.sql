@@ -14,10 +14,17 @@ select * from backscore.put_cases(array(
 ), live => false);
 
 -- name: put_labels
+-- A row that is older than its stored ticket labels only a case that has no label.
 select backscore.put_labels(q.key, array(
     select backscore.new_label(case_id, truth, labeled_at, labeled_by, case when %(dated)s then updated_at end)
     from staged, backscore.read_label(%(spellings)s::jsonb, labels ->> q.name) truth
     where position between %(first)s and %(last)s and truth is not null
+      and not (%(dated)s and updated_at is not null and exists (
+          select from backscore.ticket t, backscore.contract c
+          where t.case_id = staged.case_id and t.updated_at > staged.updated_at and c.key = q.contract_key
+            and exists (select from backscore.current_label where (label_set, case_key) = (c.label_set, t.key) offset 0)
+          offset 0
+      ))
 ), %(source)s, %(number)s::integer, %(exported)s)
 from backscore.question q where q.name = %(name)s;
 

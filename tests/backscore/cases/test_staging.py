@@ -119,7 +119,8 @@ def test_an_older_export_overturns_neither_text_nor_labels(site):
     assert (bodies(site), labels(site)) == ({"1": "card YYYY"}, {"1": "no"})
 
 
-def test_dated_exports_give_the_latest_version_of_each_ticket_in_whatever_order_they_come(site):
+@pytest.mark.parametrize("name", ["tickets.csv", "{}.csv"])
+def test_dated_exports_give_the_latest_version_of_each_ticket_in_whatever_order_they_come(site, name):
     draw = random.Random(1)
     # Each ticket has its own order of months over the four files.
     months = {id: draw.sample(range(1, 5), 4) for id in map(str, range(24))}
@@ -130,7 +131,7 @@ def test_dated_exports_give_the_latest_version_of_each_ticket_in_whatever_order_
             {"id": id, "updated": f"2026-0{month}-01", "body": f"{words(id)} {month}", "refund": truths[id, month]}
             for id, month in versions
         ]
-        site.load(rows, name=f"{file}.csv")
+        site.load(rows, name=name.format(file))
     assert bodies(site) == {id: f"{words(id)} 4" for id in months}
     assert labels(site) == {id: truths[id, 4] for id in months}
 
