@@ -29,6 +29,9 @@ update backscore.question set active = false where name = %(name)s returning key
 -- name: drop_question_claims
 delete from backscore.claim where question_key = %(key)s;
 
+-- name: want_refits
+select backscore.want_refits_now();
+
 -- name: name_contracts
 select backscore.name_contracts();
 
@@ -38,7 +41,7 @@ select active from backscore.question where name = %(name)s;
 -- name: store_question
 insert into backscore.question (name, spellings, refit_every) values (%(name)s, %(spellings)s, %(every)s)
 on conflict (name) do update
-set active = true, spellings = excluded.spellings, refit_every = excluded.refit_every, refit_wanted_at = now(),
+set active = true, spellings = excluded.spellings, refit_every = excluded.refit_every,
     paused_reason = null, retry_at = '-infinity'
 returning key;
 
@@ -89,3 +92,6 @@ where day <> (created_at at time zone %(timezone)s)::date
 
 -- name: catch_up
 select backscore.catch_up();
+
+-- name: queue_samples
+select backscore.queue_sample(key) from backscore.question where active;

@@ -68,6 +68,8 @@ def apply_plan(database: Database, plan: Plan) -> None:
     """The settings change at once. The queue follows in steps, which the scheduler finishes if this is cut short."""
     with_short_waits(database, lambda sql: carry_out(sql, plan), PATIENCE_SECONDS, "Nothing was changed")
     catch_up(database)
+    with database.connect() as sql:
+        sql.run("apply.queue_samples")
 
 
 def carry_out(sql: Sql, plan: Plan) -> None:
@@ -101,6 +103,7 @@ def carry_out(sql: Sql, plan: Plan) -> None:
     for question in plan.questions:
         _store_question(sql, settings, question, model_key, label_sets[question.terms.question])
     sql.run("apply.name_contracts")
+    sql.run("apply.want_refits")
 
 
 def _prepare_labels(sql: Sql, plan: QuestionPlan) -> _LabelSet:

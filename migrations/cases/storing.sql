@@ -37,16 +37,7 @@ create function unlist_cases(cases ticket[]) returns void
 language plpgsql set search_path = backscore, pg_temp as $$
 begin
     insert into running_count (contract_key, change) values (0, -cardinality(cases));
-    delete from queue where ctid = any (array(
-        select place.ctid from unnest(cases) t
-        cross join question q
-        cross join lateral (
-            select ctid from queue
-            where question_key = q.key and lane = any (enum_range(null::lane))
-              and created_at = t.created_at and case_key = t.key
-            for update skip locked
-        ) place
-    ));
+    perform drop_places(array(select place from unnest(cases) t, question q, places_of(q.key, t.key, t.created_at)));
 end $$;
 select plan_by_index('unlist_cases', replan => true);
 
@@ -169,7 +160,8 @@ declare
     zone text;
     settings_seen integer;
     keys bigint[];
-    erased ticket[];
+    ids text[];
+    erased ticket[] := '{}';
 begin
     select id, blank_fields, timezone, settings_version into salt, blank, zone, settings_seen from installation;
     if current_setting('transaction_isolation') in ('repeatable read', 'serializable') then
@@ -188,7 +180,7 @@ begin
                case when live or updated_at is not null then least(updated_at, now()) end
         from unknown
         on conflict (case_id) do nothing
-        returning key, created_at, timed
+        returning key, case_id, created_at, timed
     ), revisions as (
         insert into revision (case_key, number, fields)
         select key, 1, case when live then blank || jsonb_strip_nulls(fields) else fields end from unknown
@@ -203,19 +195,14 @@ begin
     ), noted as (
         insert into recent_write (settings_version, case_keys)
         select settings_seen, array_agg(key) from tickets having count(*) > 0
-        returning case_keys
     )
-    select case_keys into keys from noted;
+    select array_agg(key), array_agg(case_id) into keys, ids from tickets;
 
     -- An erasure may have committed while that statement ran, or waited for it. Any later one waits for us.
-    erased := array(
-        select t from ticket t
-        where (select exists (select from tombstone)) and t.key = any (keys)
-          and exists (select from tombstone where id_sha256 = tombstone_for(t.case_id, salt) offset 0)
-    );
-    if cardinality(erased) > 0 then
+    if exists (select from unnest(ids) id where (select true from tombstone where id_sha256 = tombstone_for(id, salt))) then
+        with taken_back as (delete from ticket t where key = any (keys) and is_erased(case_id) returning t)
+        select coalesce(array_agg(t), '{}') into erased from taken_back;
         delete from revision where case_key in (select key from unnest(erased));
-        delete from ticket where key in (select key from unnest(erased));
         perform unlist_cases(erased);
     end if;
     return coalesce(cardinality(keys), 0) - cardinality(erased);

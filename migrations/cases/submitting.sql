@@ -19,7 +19,7 @@ return regexp_replace(
 create function with_names(given jsonb, names text[]) returns jsonb
 language plpgsql immutable set search_path = backscore, pg_temp as $$
 begin
-    if given is null or given ?& names then
+    if given ?& names then
         return given;
     end if;
     return (
@@ -39,9 +39,6 @@ end $$;
 create function stored_case_id(given text) returns text
 language plpgsql stable set search_path = backscore, pg_temp as $$
 begin
-    if given = trimmed(given) then
-        return given;
-    end if;
     return case when exists (select from ticket where case_id = given collate "C") or is_erased(given) then given
                 else trimmed(given) end;
 end $$;
@@ -52,7 +49,8 @@ create function submit(
 language plpgsql security definer set search_path = backscore, pg_temp as $$
 declare
     result record;
-    the_id text := stored_case_id(case_id);
+    the_id text := case when case_id = trimmed(case_id) then case_id else stored_case_id(case_id) end;
+    field_names text[];
     problem text := case
         when coalesce(the_id, '') = '' then 'case_id is empty. Pass the ticket''s id as text.'
         when length(the_id) > 500 or strpos(trimmed(the_id), E'\n') > 0
@@ -73,16 +71,19 @@ begin
     if problem is not null then
         raise exception 'backscore.submit: %', problem using errcode = 'invalid_parameter_value';
     end if;
-    select with_names(fields, array(select jsonb_object_keys(blank_fields))),
-           case when attributes is not null
-                then with_names(attributes, array(select json_array_elements_text(settings #> '{cases, attributes}'))) end
-    into fields, attributes
-    from installation;
+    field_names := array(select jsonb_object_keys(blank_fields) from installation);
+    if not fields ?& field_names then
+        fields := with_names(fields, field_names);
+    end if;
+    if attributes is not null then
+        attributes := with_names(
+            attributes, array(select json_array_elements_text(settings #> '{cases, attributes}') from installation)
+        );
+    end if;
     result := put_cases(array[incoming_case(the_id, fields, created_at, attributes)], live => true);
     return case 1 when result.added then 'added' when result.updated then 'updated'
                   when result.forgotten then 'forgotten' else 'unchanged' end;
 end $$;
-alter function submit set jit = off;
 
 comment on function submit is
     'Adds or updates a case inside the caller''s transaction. What is left out is kept; a null attribute is removed. '

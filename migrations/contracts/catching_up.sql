@@ -51,11 +51,12 @@ end $$;
 select plan_by_index('show_ready_scores', replan => true);
 
 -- Gives each of these cases the places in the queue that it needs under the present contract, and takes the others
--- away. It is one statement, so that a case which is edited meanwhile keeps the place that its writer gives it.
+-- away. It decides in one statement, so that a case which is edited meanwhile keeps the place that its writer gives it.
 create function queue_missing(the_question integer, keys bigint[]) returns void
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
     c contract;
+    dropped tid[];
     since timestamptz := (select i.since from installation i);
 begin
     select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
@@ -73,32 +74,27 @@ begin
         select n.*, has.lanes, has.needless
         from need n
         cross join lateral (
-            select coalesce(array_agg(lane), '{}') as lanes, array_agg(ctid) filter (where case lane
+            select coalesce(array_agg(lane), '{}') as lanes, array_agg(place) filter (where case lane
                        when 'new' then false  -- it may be there for the contract that still serves
                        when 'labelled' then not n.for_label
                        when 'backlog' then n.for_label or not n.score
                        else not n.score
                    end) as needless
-            from (
-                select ctid, lane from queue
-                where question_key = the_question and lane = any (enum_range(null::lane))
-                  and created_at = n.created_at and case_key = n.key
-            ) place
+            from places_of(the_question, n.key, n.created_at)
         ) has
-    ), dropped as (
-        delete from queue where ctid = any (array(
-            select ctid from queue where ctid = any (array(select unnest(needless) from places)) for update skip locked
-        ))
+    ), added as (
+        insert into queue (case_key, created_at, question_key, lane, edited)
+        select key, created_at, the_question, wanted.lane, revision > 1
+        from places
+        cross join lateral (
+            select lane 'labelled' where for_label
+            union all
+            select own_lane where score and (own_lane = 'new' or not (for_label or lanes && '{new, sample}'))
+        ) wanted (lane)
+        where wanted.lane <> all (lanes)
     )
-    insert into queue (case_key, created_at, question_key, lane, edited)
-    select key, created_at, the_question, wanted.lane, revision > 1
-    from places
-    cross join lateral (
-        select lane 'labelled' where for_label
-        union all
-        select own_lane where score and (own_lane = 'new' or not (for_label or lanes && '{new, sample}'))
-    ) wanted (lane)
-    where wanted.lane <> all (lanes);
+    select array_agg(place) into dropped from places, unnest(needless) place;
+    perform drop_places(dropped);
 end $$;
 select plan_by_index('queue_missing', replan => true);
 

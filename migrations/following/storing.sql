@@ -25,7 +25,7 @@ begin
         where active and live[1].labels ? name
     loop
         perform put_labels(q.key, array(
-            select (case_id, truth, null)::incoming_label
+            select new_label(case_id, truth)
             from unnest(live), read_label(q.spellings, labels ->> q.name) truth
             where truth <> ''
         ), the_source, is_exported => true);

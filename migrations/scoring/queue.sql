@@ -25,6 +25,26 @@ create function lane_is_empty(question integer, which lane) returns boolean lang
 return (select true from queue where question_key = question and lane = which order by created_at desc limit 1) is null
    and not exists (select from claim where question_key = question and lane = which);
 
+-- A case's rows in the queue. The index can find them only lane by lane.
+create function places_of(the_question integer, the_case bigint, its_time timestamptz)
+returns table (place tid, lane lane) language sql stable rows 1
+begin atomic
+    select found.ctid, each_lane
+    from unnest(enum_range(null::lane)) each_lane
+    cross join lateral (
+        select w.ctid from queue w
+        where (w.question_key, w.lane, w.created_at, w.case_key) = (the_question, each_lane, its_time, the_case)
+        offset 0
+    ) found;
+end;
+
+-- Deletes these rows, but for those that someone else has locked, and is deleting or moving.
+create function drop_places(places tid[]) returns void
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    delete from queue where ctid = any (array(select ctid from queue where ctid = any (places) for update skip locked));
+end $$;
+
 -- Whether a revision needs no more work under a contract: it has a score, or it has failed.
 create function settled(the_case bigint, the_question integer, the_contract integer, the_revision integer)
 returns table (settled boolean) language sql stable rows 1

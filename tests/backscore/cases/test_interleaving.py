@@ -11,6 +11,7 @@ import pytest
 from psycopg import IsolationLevel
 from psycopg.errors import InvalidParameterValue, SerializationFailure
 
+from backscore.cases.catching_up import catch_up
 from tests.site import INSTRUCTIONS
 from tests.traces import tables_with, tables_with_orphans
 from worker.scoring import score_on_a_slot
@@ -135,12 +136,10 @@ def test_the_rules_hold_whatever_the_order(site, seed):
             story.step(number)
         story.end()
     scoring.result()
-    while site.sql("select from backscore.due_catch_up"):
-        site.sql("select backscore.tick()")
+    catch_up(site.database)
     site.score()
     site.sql("select backscore.serve_present_contract(key) from backscore.question where serving_key <> contract_key")
-    while site.value("select backscore.catch_up()"):
-        pass
+    catch_up(site.database)
 
     assert story.erased
     assert (tables_with(site, *story.erased), tables_with_orphans(site)) == ([], [])

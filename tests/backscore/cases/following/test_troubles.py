@@ -81,7 +81,7 @@ def test_a_foreign_table_is_followed_though_its_statistics_never_move(site, desk
         create extension postgres_fdw;
         create server far foreign data wrapper postgres_fdw
             options (host '127.0.0.1', port '{info.port}', dbname '{info.dbname}');
-        create user mapping for owner server far options (user 'owner', password 'owner');
+        create user mapping for public server far options (user 'owner', password 'owner');
         create schema far;
         import foreign schema desk from server far into far;
         grant usage on schema far to owner; grant select on far.ticket to owner
