@@ -23,6 +23,7 @@ REST_AFTER_SWEEP = 20
 REST_WHEN_QUIET = 500  # even then a row can change, by a condition on the time of day
 REST_AFTER_PROBLEM_SECONDS = 3
 PATIENCE_SECONDS = 10.0
+ROWS_OF_A_BACKFILL = 1000  # after so many, a random sample is scored ahead of the rest
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,8 @@ class _Pass:
             seconds = time.monotonic() - began
             if changes := self._repeat("following.store_changes"):
                 log.info("Took %d new or changed rows from %s.", changes, source.name)
+            if changes >= ROWS_OF_A_BACKFILL:
+                self.record("apply.queue_samples")
         finally:
             self.record("following.drop_changes")
         erasures = Erasures() if self.stopping() else self._erase()

@@ -11,6 +11,8 @@ from backscore.core.names import name_key
 from backscore.core.queries import query
 from backscore.core.settings import Settings, SourceSettings
 
+COUNT_PATIENCE = "5s"  # for a lock on the source, while a person waits for `apply`
+
 _TIMES = ("timestamp with time zone", "timestamp without time zone", "date")
 _TEXTS = ("text", "character varying")
 _EPOCHS = ("bigint", "integer", "numeric", "double precision")
@@ -97,7 +99,7 @@ def count_deleted(sql: Sql, source: Source, timezone: str) -> int:
     """How many stored cases following it would erase."""
     statement = SQL(query("following.count_deleted")).format(id=source.id, table=source.table, deleted=source.deleted)
     with sql.driver.transaction():
-        sql.run("following.session", zone=timezone, patience="5s")
+        sql.run("following.session", zone=timezone, patience=COUNT_PATIENCE)
         [(count,)] = sql.driver.execute(statement).fetchall()
     return int(count)
 

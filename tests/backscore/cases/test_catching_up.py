@@ -14,7 +14,8 @@ def site(site):
 
 
 def lanes(site):
-    return dict(site.sql("select lane::text, count(*) from backscore.queue group by 1"))
+    """The sample is drawn from the backlog, and counted with it here."""
+    return dict(site.sql("select replace(lane::text, 'sample', 'backlog'), count(*) from backscore.queue group by 1"))
 
 
 def test_apply_returns_with_every_case_in_its_lane_once(site):

@@ -1,4 +1,4 @@
-"""Writers, `apply`, erasure and scoring, interleaved at random. The rules must hold afterwards."""
+"""Writers, `apply`, erasure, following and scoring, interleaved at random. The rules must hold afterwards."""
 
 import json
 import random
@@ -12,6 +12,7 @@ from psycopg import IsolationLevel
 from psycopg.errors import InvalidParameterValue, SerializationFailure
 
 from backscore.cases.catching_up import catch_up
+from backscore.cases.following.passes import follow_source, sweep_now
 from tests.site import INSTRUCTIONS
 from tests.traces import tables_with, tables_with_orphans
 from worker.scoring import score_on_a_slot
@@ -61,7 +62,9 @@ class Story:
         roll = self.chance.random()
         if roll < 0.04:
             self.change_settings()
-        elif roll < 0.16:
+        elif roll < 0.08:
+            self.sync(case_id)
+        elif roll < 0.2:
             eraser = self.chance.choice(self.erasers)
             if eraser.last.done():
                 eraser.do(self.chance.choice([self.forget, self.redact, self.redact]), eraser.connection, case_id)
@@ -102,6 +105,14 @@ class Story:
         connection.commit()
         self.erased.update(text for (text,) in texts if (text,) != texts[0])
 
+    def sync(self, case_id):
+        self.site.sql(
+            "insert into public.desk values (%s, %s, %s) on conflict (id) do update set gone = excluded.gone",
+            case_id,
+            f"{case_id}v5 [p=0.5]",
+            self.chance.random() < 0.5,
+        )
+
     def change_settings(self):
         if self.chance.random() < 0.5:
             self.site.apply(refund={"instructions": self.chance.choice([INSTRUCTIONS, "Money back?", "Repay?"])})
@@ -116,6 +127,11 @@ class Story:
             actor.last.result()
 
 
+def keep_following(site, stop):
+    while not stop.wait(0.05):
+        follow_source(site.database, stop.is_set)
+
+
 def keep_scoring(site, stop):
     with site.connect(autocommit=True) as clock:
         while not stop.wait(0.02):
@@ -126,16 +142,21 @@ def keep_scoring(site, stop):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_rules_hold_whatever_the_order(site, seed):
     site.sql("create or replace function backscore.cases_per_step() returns integer language sql immutable return 5")
-    site.apply()
+    site.sql("create table public.desk (id text primary key, body text, gone boolean)")
+    site.apply(source={"table": "public.desk", "deleted_when": "gone", "erase_limit": 1000})
     with ExitStack() as stack:
         stop = threading.Event()
-        scoring = stack.enter_context(ThreadPoolExecutor(1)).submit(keep_scoring, site, stop)
+        threads = stack.enter_context(ThreadPoolExecutor(2))
+        background = [threads.submit(work, site, stop) for work in (keep_scoring, keep_following)]
         stack.callback(stop.set)
         story = Story(site, stack, seed)
         for number in range(STEPS):
             story.step(number)
         story.end()
-    scoring.result()
+    for work in background:
+        work.result()
+    sweep_now(site.database)
+    story.erased.update(case_id for (case_id,) in site.sql("select id from public.desk where gone"))
     catch_up(site.database)
     site.score()
     site.sql("select backscore.serve_present_contract(key) from backscore.question where serving_key <> contract_key")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backscore.cases.following import source
 from tests.traces import tables_with
 
 
@@ -90,7 +91,7 @@ def test_apply_does_not_take_a_failed_count_for_nothing_to_erase(site, desk, mon
     desk.add(1, 3)
     desk.follow()
     site.configure(source={"deleted_when": "true"})
-    monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=100ms")
+    monkeypatch.setattr(source, "COUNT_PATIENCE", "100ms")
     with desk.connect() as owner:
         owner.execute(obstacle)
         assert "could not be counted" in site.refused("apply", "--yes")
