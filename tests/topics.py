@@ -1,9 +1,13 @@
 """Invented tickets whose words tell their topic, with scores from a model that knows something else about it."""
 
+from datetime import timedelta
+
 import numpy as np
 from scipy.special import softmax
 
+from backscore.maps.learned_values import apply_a_batch
 from backscore.numerics.learning.examples import Examples
+from tests.site import START
 
 
 def english_word(number):
@@ -27,3 +31,24 @@ def invent(count, options=2, seed=0, telling=0.2, length=12, word=english_word, 
     evidence = rng.normal(size=(count, options)) + strength * np.eye(options)[truths]
     raw = softmax(2 * strength * evidence, axis=1).round(4)  # twice as sure as it should be
     return Examples(raw, truths, np.ones(count), np.arange(count)), texts
+
+
+def telling_tickets(count, first=0, labelled=True, answers=("0", "1"), telling=0.2, **language):
+    """Rows to import, one an hour. The stand-in's score of the first answer, or of yes, is in each text's marker."""
+    examples, texts = invent(count, len(answers), seed=first, telling=telling, **language)
+    marked = examples.raw[:, 1 if answers == ("0", "1") else 0]
+    return [
+        {
+            "id": f"t{number}",
+            "created_at": START + timedelta(hours=number),
+            "body": f"{text} [p={score:.4f}]",
+            "refund": answers[truth] if labelled else "",
+        }
+        for number, text, score, truth in zip(range(first, first + count), texts, marked, examples.truths, strict=True)
+    ]
+
+
+def settle_and_learn(site):
+    site.settle()
+    while apply_a_batch(site.database):
+        pass

@@ -39,3 +39,16 @@ def test_it_keeps_the_concurrency_limit_beside_busy_workers(site):
     backlog.moves_on()
     assert "ms a case" in site.cli("try", "--text", "one", "--text", "two").out
     backlog.finish()
+
+
+def test_it_shows_an_email_whole_as_it_is_sent(site):
+    site.configure(refund={"preprocessing": "email-v1"})
+    body = f"<html><style>p {{color: red}}</style><p>{words(1, 30)}</p><p>Refund please</p></html>"
+    name = site.write([{"id": "t1", "body": body}])
+    from_file = site.cli("try", "--file", name).out
+    site.cli("import", name)
+    for said in (from_file, site.cli("try").out, site.cli("try", "--text", body).out):
+        [sent] = site.asked()
+        assert "".join(f"  | {line}\n" for line in sent.splitlines()) in said
+        assert "Refund please" in sent
+        assert "color" not in said
