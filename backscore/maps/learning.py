@@ -7,6 +7,7 @@ import numpy as np
 from backscore.core.database import Sql, as_json
 from backscore.core.questions import TYPES
 from backscore.core.settings import stored_settings
+from backscore.labels.labelled import as_array
 from backscore.maps.decisions import store_thresholds
 from backscore.maps.figures import fit_figures
 from backscore.maps.leaks import leaking_columns
@@ -14,7 +15,7 @@ from backscore.maps.learners import StoredLearner, load_learner, read_cases, rea
 from backscore.maps.options import raw_distributions
 from backscore.maps.training import Training
 from backscore.numerics.learning.blend import Floats
-from backscore.numerics.learning.examples import ERRORS_TO_REPLACE, ERRORS_TO_SERVE, Examples
+from backscore.numerics.learning.examples import ERRORS_TO_REPLACE, ERRORS_TO_SERVE, Examples, Ints
 from backscore.numerics.learning.learner import Learner, Readings
 from backscore.numerics.learning.training import train
 
@@ -60,6 +61,7 @@ class _Contest:
     training: Training
     examples: Examples
     mapped: Floats
+    allowed: Ints  # the keys of all cases that may be learned from, also those too old to be among these
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,12 @@ def learn(sql: Sql, training: Training, map_key: int, mapped: Floats | None, lea
 
 def _contest(sql: Sql, training: Training, mapped: Floats | None, most: int) -> _Contest:
     newest = np.isin(training.groups, training.groups[training.distinct][-most:])
-    training = training.subset(newest)
+    allowed, training = training.cases["key"], training.subset(newest)
     cases, terms = training.cases, training.contract.terms
     raw = raw_distributions(sql, training.contract, cases["key"], cases["revision"])
     truths = cases["truth"].astype(np.int64) - bool(terms.options)
     examples = Examples(raw, truths, training.fit_weights, training.groups, TYPES[terms.type].ordered)
-    return _Contest(training, examples, raw if mapped is None else mapped[newest])
+    return _Contest(training, examples, raw if mapped is None else mapped[newest], allowed)
 
 
 def _train(sql: Sql, contest: _Contest, attributes: tuple[str, ...]) -> _Entry:
@@ -133,7 +135,8 @@ def _choose(sql: Sql, contest: _Contest, fresh: _Entry, attributes: tuple[str, .
     wins = examples.beats(fresh.p, contest.mapped, ERRORS_TO_SERVE)
     series_key = None
     if last and last.attributes == attributes:
-        if last.arrays:
+        # Its cases may since have been set aside, lost their labels, or come to lie after the cutoff.
+        if last.arrays and not sql.value("lessons.saw_other_cases", learner=last.key, keys=as_array(contest.allowed)):
             readings = read_cases(sql, last, contract.terms, cases["key"], cases["revision"], examples.groups)
             kept = _Entry(last.arrays, readings, last.arrays.probabilities(examples.raw, readings))
             if _helps(contest, kept) and not (wins and examples.beats(fresh.p, kept.p, ERRORS_TO_REPLACE)):
@@ -143,7 +146,11 @@ def _choose(sql: Sql, contest: _Contest, fresh: _Entry, attributes: tuple[str, .
     if not wins:
         return _Lesson("With these labels, learning from the text brings no clear gain.", _figures(contest, fresh))
     written = write_learner(sql, map_key, fresh.learner, attributes, series_key, cases, fresh.readings)
-    role = "replaces one that had learned from an erased ticket. It" if series_key else "reads the text too, and"
+    role = (
+        "replaces one that had learned from tickets that no longer count. It"
+        if series_key
+        else "reads the text too, and"
+    )
     return _adopt(sql, contest, fresh, written, map_key, role)
 
 
@@ -151,10 +158,10 @@ def _helps(contest: _Contest, entry: _Entry) -> bool:
     return contest.examples.brier(entry.p) < contest.examples.brier(contest.mapped)
 
 
-def _beats_stored_values(sql: Sql, contest: _Contest, fresh: _Entry, erased: StoredLearner) -> bool:
-    """A learner without weights can be judged only by the values that it left."""
+def _beats_stored_values(sql: Sql, contest: _Contest, fresh: _Entry, outgoing: StoredLearner) -> bool:
+    """A learner that must go is judged by the values that it leaves, which stay unless they are clearly beaten."""
     first = max(0, len(fresh.p) - _MOST_STORED_COMPARED)
-    positions, stored = stored_values(sql, erased, contest.training.cases[first:])
+    positions, stored = stored_values(sql, outgoing, contest.training.cases[first:])
     return not len(stored) or contest.examples[first + positions].beats(
         fresh.p[first + positions], stored, ERRORS_TO_REPLACE
     )

@@ -9,6 +9,12 @@ select exists (
     select from backscore.wanted_learner where contract_key = %(contract)s and erased_at is not null
 );
 
+-- name: saw_other_cases
+select exists (
+    select case_key from backscore.learner_case where learner_key = %(learner)s
+    except select unnest(%(keys)s::bigint[])
+);
+
 -- name: renew_if_erased
 -- A learner that lost a case during this refit needs another one after it.
 update backscore.learner set erased_at = clock_timestamp()

@@ -1,7 +1,7 @@
 -- Learning from text --------------------------------------------------------------------------------------------------
 
--- A text classifier with its blend. Learners of one series share their stored values: when an erasure takes a
--- learner's weights, a successor that is no better joins its series, and no case is rewritten.
+-- A text classifier with its blend. Learners of one series share their stored values: when a learner must go,
+-- as after an erasure, a successor that is no better joins its series, and no case is rewritten.
 create table learner (
     key integer primary key generated always as identity,
     learner_id text not null unique,

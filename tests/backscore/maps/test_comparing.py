@@ -92,7 +92,7 @@ def test_beside_busy_workers_each_model_is_loaded_once_and_the_limit_holds(site)
     assert "Verdict" in site.cli("compare", "--model", "decider:4b").out
     backlog.moves_on()
     stats = site.ardana.stats()
-    assert (stats.swaps, stats.most_in_flight <= 2) == (2, True)
+    assert (stats.swaps, stats.max_in_flight <= 2) == (2, True)
 
 
 def test_options_in_another_order_are_matched_by_name(site):

@@ -261,3 +261,31 @@ def test_with_more_cases_than_it_takes_it_learns_from_the_newest(site, monkeypat
     start(site, telling_tickets(400))
     assert trained_on(site) == {f"t{number}" for number in range(120, 320)}
     assert serving(site) == {"refund-text-v1"}
+
+
+def test_labels_that_are_set_aside_teach_nothing(site):
+    rows = telling_tickets(1500)
+    sound = rows[:1000:4]
+    site.configure(refund={"learn": True, "refit": {"cutoff": rows[-1]["created_at"]}})
+    site.load(unlabelled(rows))
+    site.load(sound, name="sound.csv")
+    settle_and_learn(site)
+    scores = site.scores()
+    mistakes = [row for row in rows[1000:] if (scores[row["id"]].p_raw > 0.5) != int(row["refund"])]
+    for row in mistakes:
+        site.label(row["id"], row["refund"])
+    site.load(rows[1:1000:16], name="more.csv")
+    site.cli("refit")
+    assert "set aside" in site.cli("status").out
+    assert {row["id"] for row in sound} <= trained_on(site)
+    assert not trained_on(site) & {row["id"] for row in mistakes}
+
+
+def test_a_learner_whose_labels_were_taken_back_gives_way(site):
+    rows = telling_tickets(300)
+    start(site, rows)
+    for row in rows[:20]:
+        site.label(row["id"], None)
+    site.cli("refit")
+    assert site.value("select learner_id from backscore.learners where active") == "refund-text-v2"
+    assert site.value("select count(*) from backscore.learned") == 300
