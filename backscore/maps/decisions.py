@@ -1,8 +1,16 @@
 """What `scores.decision` rests on, and how much it decides."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
-from backscore.core.database import Sql
+import numpy as np
+
+from backscore.core.database import Sql, as_json
+from backscore.numerics.calibration.curve import Curve
+from backscore.numerics.calibration.score_counts import Floats
+
+if TYPE_CHECKING:
+    from backscore.maps.training import Training
 
 NEWEST = 5000
 
@@ -19,6 +27,31 @@ class Decided:
     def share(self) -> float | None:
         """Of the tickets that need no person."""
         return sum(cases for _, cases in self.by_answer) / self.cases if self.cases else None
+
+
+def store_thresholds(
+    sql: Sql,
+    map_key: int,
+    served: Literal["raw", "mapped", "learned"],
+    training: "Training",
+    out_of_fold: Floats,
+    curve: Curve | None = None,
+) -> None:
+    """Stores what the labels prove about these distributions, for any goal: thresholds, and the view `confusion`.
+
+    Give the `curve` if the probability of yes is one of the raw score.
+    """
+    from backscore.numerics.options import deciding
+
+    if training.contract.terms.options:
+        truths, best = training.cases["truth"] - 1, out_of_fold.argmax(axis=1)
+        sample = training.sample(out_of_fold.max(axis=1), (best == truths).astype(np.int64))
+        proven = deciding.for_options(sample, best, out_of_fold.shape[1])
+        confusion = deciding.confusion(sample, truths, best)
+        sql.run("decisions.store_confusion", map=map_key, served=served, rows=as_json(confusion))
+    else:
+        proven = deciding.for_no_and_yes(training.sample(training.scores if curve else out_of_fold[:, 1]), curve)
+    sql.run("decisions.store_thresholds", map=map_key, served=served, rows=as_json(proven))
 
 
 def decided(sql: Sql, question: str) -> Decided | None:

@@ -5,6 +5,11 @@ insert into backscore.proven_threshold (map_key, served, "precision", thresholds
 select %(map)s, %(served)s, "precision", thresholds
 from json_to_recordset(%(rows)s) proven ("precision" numeric, thresholds float8[]);
 
+-- name: store_confusion
+insert into backscore.confusion_count (map_key, served, truth, best, cases, share)
+select %(map)s, %(served)s, truth + 1, best + 1, cases, share
+from json_to_recordset(%(rows)s) pair (truth smallint, best smallint, cases integer, share float8);
+
 -- name: goal
 select * from backscore.goal where question = %(question)s;
 

@@ -1,14 +1,6 @@
 -- needs: counts/cells
 -- What the opened labels say about each cell, in a form that gives no single label away.
 
-create view opened_label as
-select q.key as question_key, l.case_key, l.value, null::float8 as weight
-from question q
-join contract c on c.key = q.contract_key
-join current_label l on l.label_set = c.label_set
-join ticket t on t.key = l.case_key
-join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id));
-
 create type cell_labels as (
     starts date,
     segment text,
@@ -54,7 +46,7 @@ begin
     with label as materialized (
         select t.key, t.day, period_start(period, t.day) as starts, segment_of(t.attributes, attribute) as segment,
                t.day between first_day and last_day as is_asked, l.value, l.weight
-        from opened_label l
+        from label_weight l
         join ticket t on t.key = l.case_key
         where l.question_key = the_question and truths is not null
     ), labelled_day as (

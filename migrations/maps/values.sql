@@ -4,10 +4,13 @@ create function unpack_map() returns trigger
 language plpgsql set search_path = backscore, pg_temp as $$
 begin
     select options.slope, options.offsets, d.fitted_since,
-           case when d.level_sd is not null then coalesce(options.level_sd, array[d.level_sd]) end
+           -- A curve knows how often the pick is right, which says nothing of how common each option is.
+           case when c.options is not null then options.level_sd when d.level_sd is not null then array[d.level_sd] end
     into new.option_slope, new.option_offsets, new.fitted_since, new.level_sd
-    from json_to_record(new.document) d (options json, level_sd float8, fitted_since timestamptz)
-    left join json_to_record(d.options) options (slope float8, offsets float8[], level_sd float8[]) on true;
+    from contract c
+    cross join json_to_record(new.document) d (options json, level_sd float8, fitted_since timestamptz)
+    left join json_to_record(d.options) options (slope float8, offsets float8[], level_sd float8[]) on true
+    where c.key = new.contract_key;
     return new;
 end $$;
 

@@ -1,43 +1,20 @@
-"""The option map: one slope for all options and one offset for each, on the logarithms of the raw probabilities."""
-
-from dataclasses import dataclass
+"""Fitting an option map to labels."""
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
 from backscore.numerics.calibration.score_counts import HALF_STEP, Floats, Ints
+from backscore.numerics.options.option_map import MOST_OFFSET, MOST_SLOPE, OptionMap
 
 # A normal prior around the raw distribution, so that an option without labels stays near what the model says.
 SLOPE_SD = 0.5
 OFFSET_SD = 1.0
-# migrations/maps/values.sql relies on these bounds to keep exp() finite.
-MOST_SLOPE = 10
-MOST_OFFSET = 50
-
-
-@dataclass(frozen=True)
-class OptionMap:
-    """Each option's probability is in proportion to exp(slope * ln(raw + HALF_STEP) + its offset)."""
-
-    slope: float
-    offsets: tuple[float, ...]
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.slope <= MOST_SLOPE:
-            raise ValueError(f"The slope must be from 0 to {MOST_SLOPE}.")
-        if not all(abs(offset) <= MOST_OFFSET for offset in self.offsets):
-            raise ValueError(f"Each offset must be from -{MOST_OFFSET} to {MOST_OFFSET}.")
-
-    def __call__(self, raw: Floats) -> Floats:
-        """`raw` has a row for each case and a column for each option, and so has the result."""
-        return np.asarray(softmax(self.slope * np.log(raw + HALF_STEP) + self.offsets, axis=1))
 
 
 def fit_option_map(raw: Floats, truths: Ints, weights: Floats) -> OptionMap:
-    """`truths` are columns of `raw`. Only the ratios of the weights matter."""
+    """`truths` are columns of `raw`. The weights add up to the number of labels that they are worth."""
     logs = np.log(raw + HALF_STEP)
-    weights = in_cases(weights)
     options = raw.shape[1]
     labelled = np.bincount(truths, weights, options)
     true_logs = weights @ logs[np.arange(len(logs)), truths]
@@ -62,6 +39,10 @@ def fit_option_map(raw: Floats, truths: Ints, weights: Floats) -> OptionMap:
     return OptionMap(slope, tuple(offsets))
 
 
-def in_cases(weights: Floats) -> Floats:
-    """The weights, scaled to add up to the number of equal cases that would tell as much (Kish's effective size)."""
-    return weights * weights.sum() / (weights @ weights) if weights.any() else weights
+def out_of_fold(raw: Floats, truths: Ints, weights: Floats, folds: Ints) -> Floats:
+    """Each case's distribution under a map that was fitted without its fold."""
+    p = np.empty_like(raw)
+    for fold in np.unique(folds):
+        held = folds == fold
+        p[held] = fit_option_map(raw[~held], truths[~held], weights[~held])(raw[held])
+    return p

@@ -25,6 +25,17 @@ create table proven_threshold (
     primary key (map_key, served, "precision")
 );
 
+-- A fit's labelled cases by their true and their likeliest option, out of fold.
+create table confusion_count (
+    map_key integer references map,
+    served text,  -- as in proven_threshold
+    truth smallint,  -- this and `best` are positions among the options
+    best smallint,
+    cases integer not null,
+    share double precision not null,
+    primary key (map_key, served, truth, best)
+);
+
 -- All that the views need to know about a contract, in one row, because each join adds to the time that Postgres takes
 -- to plan a query. Only settle_serving() writes it.
 create table serving (
