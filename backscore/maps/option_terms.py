@@ -26,3 +26,11 @@ class OptionTerms(BaseModel):
 
     def option_map(self) -> OptionMap:
         return OptionMap(self.slope, tuple(self.offsets))
+
+
+def same_terms(one: OptionTerms | None, other: OptionTerms | None) -> bool:
+    """Whether they give the same probabilities, short of rounding."""
+    if one is None or other is None:
+        return one is other
+    pairs = zip((one.slope, *one.offsets), (other.slope, *other.offsets), strict=True)
+    return all(abs(first - second) < 1e-3 for first, second in pairs)

@@ -47,7 +47,9 @@ def read_settings(path: Path) -> Settings:
 
 
 def _explain(problem: ErrorDetails) -> str:
-    place = ".".join(part for part in problem["loc"] if isinstance(part, str) and not part.startswith("["))
+    # Pydantic adds "[key]" for a table's key, and ".str" for a value that may be text or something else.
+    parts = (part for part in problem["loc"] if isinstance(part, str) and not part.startswith("["))
+    place = ".".join(parts).removesuffix(".str")
     match problem["type"]:
         case "extra_forbidden":
             nearest = difflib.get_close_matches(str(problem["loc"][-1]), _KEYS, n=1)
