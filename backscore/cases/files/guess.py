@@ -9,7 +9,7 @@ from statistics import median_low
 from zoneinfo import ZoneInfo
 
 from backscore.cases.files.layout import early_time_columns, likely_id_columns, usual_id_column, usual_time_column
-from backscore.cases.files.marks import comment_markers
+from backscore.cases.files.marks import Mark, comment_markers, mark_of
 from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, names_a_ticket_id
 from backscore.cases.files.profiles import Profile, profile_columns, resemble
 from backscore.cases.files.table import Table
@@ -82,31 +82,36 @@ def _creation_time(candidates: Sequence[Profile]) -> str | None:
         moments = max(_moments(profile, "dmy"), _moments(profile, "mdy"), key=len)
         return median_low([moment.timestamp() for moment in moments] or [float("inf")])
 
-    return (
-        min(candidates, key=lambda each: (-round(each.share_filled, 1), typical(each))).column if candidates else None
-    )
+    candidates.sort(key=lambda each: (-round(each.share_filled, 1), typical(each)))
+    return candidates[0].column if candidates else None
 
 
 def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str]) -> bool:
     """Whether rows with the same id are a ticket's comments. In an ordinary export they are versions of one text."""
-    rows = sorted(enumerate(zip(profiles[id].cells, profiles[text[-1]].cells, strict=True)), key=lambda row: row[1][0])
-    repeats = [
-        (place + 1 == next_place, body != next_body, bool(body and next_body) and resemble(body, next_body))
-        for (place, (key, body)), (next_place, (next_key, next_body)) in pairwise(rows)
-        if key == next_key
-    ]
-    is_marked = any(
-        marker.applies(cell) for marker in comment_markers(profiles) for cell in profiles[marker.column].values
-    )
-    # As in a table of comments, with `id` for the comment and `ticket_id` for its ticket.
-    has_own_ids = names_a_ticket_id(id) and any(
+    ids, bodies = profiles[id].cells, profiles[text[-1]].cells
+    by_id = sorted(range(len(ids)), key=ids.__getitem__)
+    repeats = [(row, later) for row, later in pairwise(by_id) if ids[row] == ids[later]]
+    changes = [(row, later) for row, later in repeats if bodies[row] != bodies[later]]
+    markers = comment_markers(profiles)
+
+    def mark(row: int) -> Mark | None:
+        return mark_of(markers, [profiles[marker.column].cells[row] for marker in markers])
+
+    def is_edit(row: int, later: int) -> bool:
+        return bool(bodies[row] and bodies[later]) and resemble(bodies[row], bodies[later])
+
+    if any(mark(row) != mark(later) for row, later in changes) or (changes and _has_comment_ids(profiles, id)):
+        return True
+    are_new_texts = sum(not is_edit(*pair) for pair in changes) > len(repeats) / 2
+    are_many_and_together = sum(row + 1 == later for row, later in repeats) > max(1, len(ids) / 5)
+    is_named = any(COMMENT_WORDS.are_in(column) for column in (id, *text))
+    return are_new_texts and (are_many_and_together or is_named or any(map(mark, by_id)))
+
+
+def _has_comment_ids(profiles: Profiles, ticket_id: str) -> bool:
+    """As in a table with `id` for the comment and `ticket_id` for its ticket."""
+    return names_a_ticket_id(ticket_id) and any(
         profile.share_distinct == 1 and (name_key(column) == "id" or COMMENT_WORDS.are_in(column))
         for column, profile in profiles.items()
-        if column not in (id, *text) and ID_WORDS.are_in(column)
+        if column != ticket_id and ID_WORDS.are_in(column)
     )
-    if has_own_ids and ((is_marked and len(text) == 1) or any(differs for _, differs, _ in repeats)):
-        return True
-    is_named = any(COMMENT_WORDS.are_in(column) for column in (id, *text))
-    are_many_and_together = sum(is_next for is_next, _, _ in repeats) > max(1, len(rows) / 5)
-    are_different = sum(differs and not is_edit for _, differs, is_edit in repeats) > len(repeats) / 2
-    return are_different and (is_marked or is_named or are_many_and_together)

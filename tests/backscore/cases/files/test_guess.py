@@ -108,6 +108,8 @@ def test_the_creation_time_under_an_unknown_name_is_the_earliest_that_is_about_t
         ({"id": [1, 2, 3, 4], "ticket_id": [7, 8, 9, 7], "body": BODIES}, ("ticket_id", "comments")),
         ({"id": [1, 2, 3, 1], "body": BODIES, "public": [1, 1, 1, 0]}, ("id", "comments")),
         ({"id": [1, 2, 3, 4], "ticket_form_id": [7, 7, 7, 8], "body": BODIES}, ("id", None)),
+        ({"id": [1, 1], "body": [BODIES[0], f"Odd: {BODIES[0]}"], "type": ["reply", "note"]}, ("id", "comments")),
+        ({"id": [1, 2, 3, 4], "ticket_no": [5, 6, 7, 8], "body": BODIES, "is_public": [1, 0, 1, 1]}, ("id", None)),
         ({"id": [1, 2, 3, 1], "body": BODIES}, ("id", "tickets")),
         ({"id": [1, 1, 2, 2], "body": [BODIES[0], BODIES[0] + " (edited)", BODIES[1], BODIES[1]]}, ("id", "tickets")),
         ({"id": [1, 2, 3, 4], "subject": SUBJECTS, "body": BODIES, "is_public": [1, 0, 1, 1]}, ("id", None)),
