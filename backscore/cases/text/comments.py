@@ -12,10 +12,10 @@ from pydantic_core import from_json
 Comment = Mapping[str, object]
 
 # Keys and values are compared in lower case and without punctuation, so `is_public` stands for `isPublic` too.
-_TEXT_KEYS = ("plainbody", "bodytext", "body", "commentbody", "textbody", "htmlbody", "bodyhtml", "text", "content")
-_TEXT_KEYS += ("plaintext", "comment", "message", "value", "description", "html", "note")
-_TIME_KEYS = ("createdat", "created", "createddate", "createdtime", "createddatetime", "syscreatedon", "commentedtime")
-_TIME_KEYS += ("timestamp", "date", "time")
+_TEXT_KEYS = ["plainbody", "bodytext", "body", "commentbody", "textbody", "htmlbody", "bodyhtml", "text", "content"]
+_TEXT_KEYS += ["plaintext", "comment", "message", "value", "description", "html", "note"]  # the best first
+_CREATION_KEYS = ["createdat", "created", "createddate", "createdtime", "syscreatedon", "commentedtime"]
+_TIME_KEYS = [*_CREATION_KEYS, "timestamp", "date", "time"]
 _PUBLIC_KEYS = {"public", "ispublic", "jsdpublic", "ispublished", "visibletocustomer", "customervisible"}
 _PRIVATE_KEYS = {"private", "isprivate", "internal", "isinternal", "isnote", "privatenote", "internalnote", "hidden"}
 _KIND_KEYS = {"type", "kind", "parttype", "messagetype", "commenttype", "element", "channel", "visibility"}
@@ -24,7 +24,7 @@ _AGENT_KEYS = {"fromagent", "isagent", "isstaff"}
 _ROLE_KEYS = {"role", "type", "authortype", "authorrole", "sendertype", "author", "sender", "from", "direction"}
 _AUTHOR_KEYS = {"author", "sender", "from", "user", "createdby", "commenter"}
 _AGENT_ROLES = {"agent", "admin", "staff", "support", "bot", "system", "team", "out", "outgoing", "outbound"}
-_COMMENT_KEYS = {"body", "authorid", "userid", "incoming", *_TIME_KEYS[:-3], *_AUTHOR_KEYS, *_AGENT_KEYS}
+_COMMENT_KEYS = {"body", "authorid", "userid", "incoming", *_CREATION_KEYS, *_AUTHOR_KEYS, *_AGENT_KEYS}
 _COMMENT_KEYS |= _PUBLIC_KEYS | _PRIVATE_KEYS | (_ROLE_KEYS | _KIND_KEYS) - {"type", "kind"}
 _YES, _NO = {"true", "1", "yes"}, {"false", "0", "no"}
 

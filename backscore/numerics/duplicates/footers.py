@@ -3,6 +3,7 @@
 A form letter is shared too, but all that differs between its copies is a name or a few words within it.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backscore.numerics.duplicates.minhash import Signatures, buckets
-from backscore.numerics.duplicates.shingles import SHORTEST_FOOTER, Indices, covered, shingles_in_order
+from backscore.numerics.duplicates.shingles import SHORTEST_FOOTER, Indices, ShingleSets, covered, shingles_in_order
 from backscore.numerics.duplicates.words import hash_words
 
-_FEWEST_TEXTS = 6
-_TEXTS_EXAMINED = 24
-_SEARCHES = 4  # each by one permutation, which brings together the texts whose least shingle is the same
+_TEXTS_SEARCHED = 20_000
+_FEWEST_TEXTS = 6  # among those, that have a footer
+_TEXTS_EXAMINED = 24  # of a family
 _LEAST_SIMILARITY = 0.4  # below this, what is shared is too little to make duplicates of different texts
 _NEARLY_ALL = 0.85
 _LONGEST_NAME = 3  # words
@@ -30,25 +31,31 @@ class _Text:
     paragraphs: list[str]
 
 
-def find_footers(texts: Sequence[str], signatures: Signatures) -> NDArray[np.uint64] | None:
-    """The sorted shingles of every footer of these distinct texts, or None if they have none."""
+def find_footers(texts: Sequence[str]) -> NDArray[np.uint64] | None:
+    """The sorted shingles of these texts' footers, or None if they have none."""
+    texts = _spread(texts, _TEXTS_SEARCHED)
+    sets, place = ShingleSets.of(texts).distinct()
+    texts = [texts[each] for each in np.unique(place, return_index=True)[1]]
     found = np.empty(0, np.uint64)
     examined = np.zeros(len(texts), np.bool_)
     # The largest first. A few texts under a known footer may also share the word before it, which is no part of it.
-    for family in sorted(_families(signatures), key=len, reverse=True):
+    for family in sorted(_families(Signatures.of(sets)), key=len, reverse=True):
         if examined[family].mean() < 0.5:
             examined[family] = True
-            sample = [_read(texts[each]) for each in family[:: -(-len(family) // _TEXTS_EXAMINED)]]
-            footer = _footer(sample)
+            footer = _footer([_read(text) for text in _spread([texts[each] for each in family], _TEXTS_EXAMINED)])
             if len(footer) and np.isin(footer, found, invert=True).sum() >= SHORTEST_FOOTER:
                 found = np.union1d(found, footer)
     return found if len(found) else None
 
 
+def _spread(texts: Sequence[str], most: int) -> Sequence[str]:
+    return texts[:: math.ceil(len(texts) / most)]
+
+
 def _families(signatures: Signatures) -> Iterator[Indices]:
-    """Texts that have much in common."""
-    for search in range(_SEARCHES):
-        members, starts = buckets(signatures.minima[:, search])
+    """Texts that have much in common. Most of those under one footer have their least shingle in it."""
+    for minima in signatures.first_minima.T:
+        members, starts = buckets(minima)
         sizes = np.diff(starts, append=len(members))
         is_close = signatures.similarity(members, np.repeat(members[starts], sizes)) >= _LEAST_SIMILARITY
         for bucket in np.flatnonzero(np.add.reduceat(is_close, starts, dtype=np.int64) >= _FEWEST_TEXTS):

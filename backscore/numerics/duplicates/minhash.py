@@ -15,46 +15,55 @@ BANDS = 22  # of five or six rows: a pair at Jaccard 0.8 shares one with probabi
 
 _SMALL_BUCKET = 16  # up to this size, every pair in a bucket is a candidate
 _NEIGHBOURS = 2  # in a larger one, each member meets the first and so many just before itself
-_AT_ONCE = 1024  # sets or pairs, so that the working arrays stay in the processor's cache
+_WHOLE_MINIMA = 4
+_PAIRS_AT_ONCE = 2048
 _MULTIPLIERS = scramble(np.arange(1, PERMUTATIONS + 1, dtype=np.uint64)).astype(np.uint32) | np.uint32(1)
 _BAND_STARTS = np.arange(BANDS) * PERMUTATIONS // BANDS
 
 
 @dataclass(frozen=True)
 class Signatures:
-    minima: Hashes  # a row for each set: its least hash under each permutation
+    """A row for each set. Its least hash under each permutation is kept in the three forms that are needed."""
+
+    last_bytes: NDArray[np.uint8]
+    bands: Hashes
+    first_minima: Hashes
 
     @classmethod
     def of(cls, sets: ShingleSets) -> Self:
-        minima = np.empty((len(sets.sizes), PERMUTATIONS), np.uint32)
-        for first in range(0, len(minima), _AT_ONCE):
-            part = slice(first, first + _AT_ONCE)
-            starts = sets.starts[part]
-            hashes = sets.hashes[starts[0] : starts[-1] + sets.sizes[part][-1]]
+        forms = []
+        for hashes, starts in sets.packed():
             # The hashes are already uniform, so an odd multiplier is enough to permute them.
-            minima[part].T[:] = [np.minimum.reduceat(hashes * each, starts - starts[0]) for each in _MULTIPLIERS]
-        return cls(minima)
+            minima = np.array([np.minimum.reduceat(hashes * each, starts) for each in _MULTIPLIERS]).T
+            bands = np.add.reduceat(minima, _BAND_STARTS, axis=1, dtype=np.uint32)
+            forms.append((minima.astype(np.uint8, order="C"), bands, minima[:, :_WHOLE_MINIMA].copy()))
+        return cls(*(np.concatenate(form) for form in zip(*forms, strict=True)))
 
     def similarity(self, first: Indices, second: Indices) -> NDArray[np.float64]:
         """Estimates each pair's Jaccard similarity, with a standard error of 0.035 at 0.8."""
         agreeing = np.empty(len(first))
-        for start in range(0, len(first), _AT_ONCE):
-            part = slice(start, start + _AT_ONCE)
-            agreeing[part] = (self.minima[first[part]] == self.minima[second[part]]).sum(axis=1, dtype=np.uint8)
+        for start in range(0, len(first), _PAIRS_AT_ONCE):
+            part = slice(start, start + _PAIRS_AT_ONCE)
+            equal = self.last_bytes.take(first[part], axis=0) == self.last_bytes.take(second[part], axis=0)
+            agreeing[part] = np.einsum("ij->i", equal.view(np.uint8))
         return agreeing / PERMUTATIONS
 
-    def candidates(self) -> tuple[Indices, Indices]:
-        """Pairs (later, earlier) that share a band, at most a fixed number for each set."""
-        count = len(self.minima)
-        bands = np.add.reduceat(self.minima, _BAND_STARTS, axis=1, dtype=np.uint32).T
-        pairs = np.sort(np.concatenate([later * count + earlier for band in bands for later, earlier in _pairs(band)]))
+    def candidates(self, least_similarity: float) -> tuple[Indices, Indices]:
+        """Pairs (later, earlier) that share a band and seem so similar, at most a fixed number for each set."""
+        count = len(self.bands)
+        found = [
+            (later * count + earlier)[self.similarity(later, earlier) >= least_similarity]
+            for band in self.bands.T
+            for later, earlier in _pairs(band)
+        ]
+        pairs = np.sort(np.concatenate(found))
         return np.divmod(pairs[starts_run(pairs)], count)
 
 
 def buckets(values: Hashes) -> tuple[Indices, Indices]:
     """The positions in order of their value, and where in that order each new value starts."""
-    members = np.argsort(values, kind="stable")
-    return members, np.flatnonzero(starts_run(values[members]))
+    ordered = np.sort(values.astype(np.int64) << 31 | np.arange(len(values)))  # far quicker than a stable argsort
+    return ordered & (1 << 31) - 1, np.flatnonzero(starts_run(ordered >> 31))
 
 
 def _pairs(band: Hashes) -> Iterator[tuple[Indices, Indices]]:

@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,38 +16,58 @@ SHORTEST_FOOTER = 15  # words
 Hashes = NDArray[np.uint32]
 Indices = NDArray[np.int64]
 
-_BATCH_CHARACTERS = 100_000  # keeps the working arrays in the processor's cache
+_AT_ONCE = 100_000  # characters or shingles, so that the working arrays stay in the processor's cache
 _BASE = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
 
 
 @dataclass(frozen=True)
 class ShingleSets:
-    """The sets of several texts, end to end. None is empty."""
+    """The sets of several texts, each a sorted stretch of `hashes`. None is empty."""
 
     hashes: Hashes
+    starts: Indices
     sizes: Indices
 
     @classmethod
     def of(cls, texts: Iterable[str], footers: NDArray[np.uint64] | None = None) -> Self:
         """A text of under five words is a single shingle. Words that the shingles `footers` cover are left out."""
         batches = [_sets(batch, footers) for batch in _batches(texts)]
-        return cls(np.concatenate([each[0] for each in batches]), np.concatenate([each[1] for each in batches]))
+        hashes, sizes = (np.concatenate(each) for each in zip(*batches, strict=True))
+        return cls(hashes, np.cumsum(sizes) - sizes, sizes)
 
-    @cached_property
-    def starts(self) -> Indices:
-        return np.cumsum(self.sizes) - self.sizes
+    def distinct(self) -> tuple[Self, Indices]:
+        """Each set once, the smallest first; and the place of each of ours among those."""
+        digests = [np.add.reduceat(scramble(hashes.astype(np.uint64)), starts) for hashes, starts in self.packed()]
+        _, firsts, place = np.unique(np.concatenate(digests), return_index=True, return_inverse=True)
+        by_size = np.argsort(self.sizes[firsts], kind="stable")
+        kept = firsts[by_size]
+        return replace(self, starts=self.starts[kept], sizes=self.sizes[kept]), np.argsort(by_size)[place]
 
-    def tagged(self, which: Indices) -> NDArray[np.uint64]:
-        """The hashes of these sets, each under its set's position in `which`, so that one sort orders them by set."""
-        sizes = self.sizes[which]
-        places = np.arange(sizes.sum()) + np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
-        return np.repeat(np.arange(len(which), dtype=np.uint64) << _HALF, sizes) | self.hashes[places]
+    def packed(self) -> Iterator[tuple[Hashes, Indices]]:
+        """A few sets at a time, end to end, with the place where each starts."""
+        for part in parts(self.sizes):
+            sizes = self.sizes[part]
+            yield self._hashes_of(part), np.cumsum(sizes) - sizes
 
     def count_shared(self, first: Indices, second: Indices) -> Indices:
         """How many shingles each set of `first` has in common with its counterpart in `second`."""
-        both = np.sort(np.concatenate((self.tagged(first), self.tagged(second))), kind="stable")
+        # Each hash goes under the number of its pair, so that one sort brings the shared ones side by side.
+        pairs = np.arange(len(first), dtype=np.uint64) << _HALF
+        tagged = [np.repeat(pairs, self.sizes[side]) | self._hashes_of(side) for side in (first, second)]
+        both = np.sort(np.concatenate(tagged), kind="stable")
         return np.bincount((both[1:][both[1:] == both[:-1]] >> _HALF).astype(np.int64), minlength=len(first))
+
+    def _hashes_of(self, which: Indices) -> Hashes:
+        sizes = self.sizes[which]
+        return self.hashes.take(
+            np.arange(sizes.sum()) + np.repeat(self.starts[which] - np.cumsum(sizes) + sizes, sizes)
+        )
+
+
+def parts(sizes: Indices) -> list[Indices]:
+    """Runs of positions whose sizes add up to a bounded number of shingles."""
+    return np.split(np.arange(len(sizes)), np.flatnonzero(starts_run(np.cumsum(sizes) // _AT_ONCE))[1:])
 
 
 def shingles_in_order(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -83,7 +102,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     for text in texts:
         batch.append(text)
         characters += len(text) + 1
-        if characters >= _BATCH_CHARACTERS:
+        if characters >= _AT_ONCE:
             yield batch
             batch, characters = [], 0
     if batch:
