@@ -53,19 +53,28 @@ select (select count(*) from backscore.handout
 from (select) one
 left join (select * from backscore.refit where contract_key = %(contract)s order by id desc limit 1) last on true;
 
--- name: standing
-select count(*) filter (where labeller = %(labeller)s) as yours, count(*) as everyones,
+-- name: counts
+select answers.yours, answers.everyones, p.cases as tickets, p.map_id,
+       coalesce((select synthetic from backscore.maps where map_id = p.map_id), false) as synthetic,
        (select count(*) from backscore.drawn_conflict where label_set = %(label_set)s) as conflicts,
-       (select map_id from backscore.progress where question = %(question)s) as map_id,
        not exists (select from backscore.live_process where role = 'scoring')
            and not backscore.lane_is_empty(%(question_key)s, 'labelled') as scoring_has_stopped
-from backscore.handout where (label_set, state) = (%(label_set)s, 'answered');
+from backscore.progress p, (
+    select count(*) filter (where labeller = %(labeller)s) as yours, count(*) as everyones
+    from backscore.handout where (label_set, state) = (%(label_set)s, 'answered')
+) answers
+where p.question = %(question)s;
 
--- name: record_total
-insert into backscore.total_history as kept (contract_key, labels, estimate, low, high)
-values (%(contract)s, %(labels)s, %(estimate)s, %(low)s, %(high)s)
-on conflict (contract_key, labels) do update set estimate = excluded.estimate, low = excluded.low, high = excluded.high;
-
--- name: totals
-select labels, estimate, low, high from backscore.total_history
-where contract_key = %(contract)s and labels <= %(labels)s order by labels;
+-- name: earlier_levels
+-- What the fits on fewer labels made of the share of positives: the first, and the latest few.
+with fit as (
+    select distinct on (labels) labels, m.key
+    from backscore.map m, cast(m.document ->> 'fit_count' as integer) labels
+    where m.contract_key = %(contract)s and labels < %(labels)s and json_typeof(m.counts -> 'level') = 'object'
+    order by labels, m.key desc
+)
+select labels, level.rate, level.low, level.high
+from ((select * from fit order by labels limit 1) union (select * from fit order by labels desc limit 4)) shown
+join backscore.map m using (key)
+cross join json_to_record(m.counts -> 'level') level (rate float8, low float8, high float8)
+order by labels;

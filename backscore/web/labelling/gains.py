@@ -8,8 +8,6 @@ from backscore.maps.outlook import Outlook, outlook
 from backscore.web.labelling.rounds import Round, present_round
 from backscore.web.labelling.seat import Seat
 
-_TOTALS_SHOWN = 6
-
 
 @dataclass(frozen=True)
 class Total:
@@ -23,8 +21,10 @@ class Total:
 class Gains:
     yours: int
     everyones: int
-    conflicts: int
+    tickets: int
     map_id: str | None
+    synthetic: bool
+    conflicts: int
     scoring_has_stopped: bool
     round: Round
     agreement: Agreement
@@ -38,19 +38,20 @@ class Gains:
 
 
 def read_gains(sql: Sql, seat: Seat) -> Gains:
-    now = outlook(sql, seat.contract)
+    counts, now = sql.row("labelling.counts", **seat.parameters), outlook(sql, seat.contract)
     return Gains(
-        **sql.row("labelling.standing", **seat.parameters)._asdict(),
+        **counts._asdict(),
         round=present_round(sql, seat),
         agreement=agreement(sql, seat.contract),
         outlook=now,
-        totals=_totals(sql, seat, now) if now else [],
+        totals=_totals(sql, seat, now, counts.tickets) if now else [],
     )
 
 
-def _totals(sql: Sql, seat: Seat, now: Outlook) -> list[Total]:
-    """The first that the page saw, and the latest few."""
-    total = {"contract": seat.contract.key, "labels": now.labels}
-    sql.run("labelling.record_total", **total, estimate=now.estimate, low=now.low, high=now.high)
-    first, *later = (Total(*row) for row in sql.rows("labelling.totals", **total))
-    return [first, *later[1 - _TOTALS_SHOWN :]]
+def _totals(sql: Sql, seat: Seat, now: Outlook, tickets: int) -> list[Total]:
+    """Earlier fits are applied to today's tickets, so that only the labels differ from row to row."""
+    totals = []
+    for labels, rate, low, high in sql.rows("labelling.earlier_levels", **seat.parameters, labels=now.labels):
+        shares = (1 - rate, 1 - high, 1 - low) if seat.contract.terms.options else (rate, low, high)
+        totals.append(Total(labels, *(share * tickets for share in shares)))
+    return [*totals, Total(now.labels, now.estimate, now.low, now.high)]

@@ -79,6 +79,7 @@ document.addEventListener("input", (event) => {
     button.classList.toggle("first", Boolean(wanted) && button === buttons[0] && !button.hidden);
   }
   find(".answers").append(...buttons);
+  find(".answers").scrollTop = 0;
 });
 
 // Apart from the next ticket, which must not wait for it. Refits end, and colleagues label, between one's own answers.

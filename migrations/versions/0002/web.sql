@@ -32,13 +32,3 @@ create table handout (
 );
 create index on handout (case_key);
 create index on handout (label_set, labeller, changed_at);
-
--- The total and its interval after each refit that the page saw, to show how labels have narrowed it.
-create table total_history (
-    contract_key integer references contract,
-    labels integer,
-    estimate double precision not null,
-    low double precision not null,
-    high double precision not null,
-    primary key (contract_key, labels)
-);

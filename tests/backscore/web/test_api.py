@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.site import tickets, wait_for
+from tests.topics import settle_and_learn, telling_tickets
 
 TICKET = {"fields": {"body": "I paid twice. [p=0.75]"}}
 ODD_IDS = ["a/b", "/", "a/labels/refund", "50%", "%2F", "a b+c", "#7?x=1", "é/日本", "line\nbreak", "..", "<i>", "a\\b"]
@@ -72,6 +73,31 @@ def test_a_wait_ends_without_a_score_and_is_not_ended_by_the_score_of_an_earlier
         wait_for(lambda: site.scores()["7"].stale)
         site.score()
         assert edited.result().json()["scores"]["refund"]["p"] == 0.2
+
+
+def test_a_wait_and_the_feed_hold_on_for_the_learned_probability(site, web):
+    site.apply(refund={"learn": True})
+    site.load(telling_tickets(200))
+    settle_and_learn(site)
+    app = web.client("app")
+    *_, learner = events = app.get("/v1/events").json()["events"]
+    assert [(each["kind"], each["detail"]) for each in events[200:]] == [
+        ("map", "refund-v1"),
+        ("learner", "refund-text-v1"),
+    ]
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(app.put, "/v1/cases/new?wait=60", json=TICKET)
+        wait_for(lambda: "new" in site.scores())
+        site.score()
+        site.sql("update backscore.event set at = now() + interval '1 minute'")  # however slow this machine is
+        assert app.get("/v1/cases/new?wait=0.2").json()["scores"]["refund"]["provisional"]
+        assert app.get("/v1/events", params={"after": learner["cursor"]}).json()["events"] == []
+        site.learn()
+        row = waiting.result().json()["scores"]["refund"]
+    [event] = app.get("/v1/events", params={"after": learner["cursor"]}).json()["events"]
+    assert row["learner_id"] == "refund-text-v1"
+    assert row["p"] == event["p"] != row["p_recalibrated"]
 
 
 def test_a_case_that_another_transaction_holds_delays_no_other(site, web):
