@@ -66,15 +66,15 @@ from backscore.progress p, (
 where p.question = %(question)s;
 
 -- name: earlier_levels
--- What the fits on fewer labels made of the share of positives: the first, and the latest few.
-with fit as (
-    select distinct on (labels) labels, m.key
-    from backscore.map m, cast(m.document ->> 'fit_count' as integer) labels
+-- What earlier fits made of the share of positives: one for each growth of the labels by half, and the last five.
+with shown as (
+    select distinct on (step) labels, m.key
+    from backscore.map m, cast(m.document ->> 'fit_count' as integer) labels, floor(log(1.5, labels + 1)) step
     where m.contract_key = %(contract)s and labels < %(labels)s and json_typeof(m.counts -> 'level') = 'object'
-    order by labels, m.key desc
+    order by step desc, labels, m.key desc limit 5
 )
 select labels, level.rate, level.low, level.high
-from ((select * from fit order by labels limit 1) union (select * from fit order by labels desc limit 4)) shown
+from shown
 join backscore.map m using (key)
 cross join json_to_record(m.counts -> 'level') level (rate float8, low float8, high float8)
 order by labels;
