@@ -20,7 +20,7 @@ returns table (
 set search_path = backscore, pg_temp set jit = off set enable_seqscan = off as $$
 declare
     trimmed bigint := (select trimmed_through from feed);
-    newest bigint := greatest(trimmed, (select max(id) from event));
+    newest bigint := (select last_value from event_id_seq);  -- the event itself may have been erased
     reached bigint := case when after is null then trimmed when after ~ '^[0-9]{16}$' then after::bigint end;
 begin
     if reached is null or reached > newest then
