@@ -39,7 +39,7 @@ def test_each_route_takes_its_role_and_no_other(site, web):
 def test_health_is_open_and_says_nothing_but_its_status(site, web):
     anyone = web.client()
     assert (anyone.get("/health").status_code, anyone.get("/health").text) == (503, "")
-    for name, role in [("a", "clock"), ("b", "scoring"), ("c", "scoring")]:
+    for name, role in [("a", "tick"), ("b", "scoring"), ("c", "scoring")]:
         site.sql("select backscore.heartbeat(%s, %s)", name, role)
     assert (anyone.get("/health").status_code, anyone.get("/health").text) == (200, "")
 
