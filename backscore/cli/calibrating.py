@@ -119,6 +119,9 @@ def show_release(result: "Release") -> None:
                 for number, (each, picks) in enumerate(zip(choices.per_option, choices.confusion, strict=True), 1)
             ],
         )
+    if learned := result.learned:
+        say("", learned.summary())
+        say_table(["", "Brier loss", "accuracy"], learned.table())
     say("", *result.caveats(), *[SYNTHETIC] * result.synthetic, f"Verdict: {result.verdict}. {result.summary()}")
 
 
@@ -170,7 +173,8 @@ def thresholds(
     if costs and (precision or len(costs) < 2 or not all(0 < cost < math.inf for cost in costs)):
         raise UserError("Give both --cost-fp and --cost-fn, each above 0, and without --precision.")
     with database_of(context).connect() as sql:
-        evidence = threshold_evidence(sql, present_contract(sql, question).terms.question)
+        name = present_contract(sql, question).terms.question
+        evidence = threshold_evidence(sql, name)
 
     rows: list[Threshold]
     missed = None
@@ -209,7 +213,8 @@ def thresholds(
                 for t in rows
             ],
         )
-    return say(*[SYNTHETIC] * evidence.synthetic, conclusion)
+    how_to_act = f"To act on it, state the goal under [questions.{name}.act] and read scores.decision."
+    return say(*[SYNTHETIC] * evidence.synthetic, conclusion, how_to_act)
 
 
 def _advice(missed: "Shortfall") -> str:

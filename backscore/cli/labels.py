@@ -123,11 +123,16 @@ def export(
     context: typer.Context,
     question: Question = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A .csv, .jsonl or .xlsx file. The default is standard output.")
-    ] = Path("-"),
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv, .jsonl or .xlsx file. The default is standard output."),
+    ] = None,
     format: Format = None,
     include_locked: Annotated[
         bool, typer.Option("--include-locked", help="Also those kept for a release, which they can then never enter.")
+    ] = False,
+    for_finetuning: Annotated[
+        bool,
+        typer.Option("--for-finetuning", help="Write examples for `ardana finetune`, by default to finetune.jsonl."),
     ] = False,
 ) -> None:
     """Write the labels that count, with who gave each and how its case was picked.
@@ -140,15 +145,22 @@ def export(
     from backscore.maps.due import assess
 
     database = database_of(context)
+    if for_finetuning:
+        from backscore.maps.finetuning import export_for_finetuning
+
+        if include_locked or format not in (None, "jsonl"):
+            raise UserError("--for-finetuning writes JSON Lines, and never a locked label. Leave out the other option.")
+        return complain(export_for_finetuning(database, question, output or Path("finetune.jsonl")))
+    output = output or Path("-")
     with database.connect() as sql:
         contract = present_contract(sql, question)
     with database.question_lock(contract.question_key) as sql:
         labelled = assess(sql, contract)
         cases = labelled.cases if include_locked else labelled.visible
         written = export_labels(sql, contract, cases, Destination(output, format))
-    _voice(output)(f"Wrote {counted(written, 'label')}.")
-    if locked := len(labelled.cases) - len(cases):
-        _voice(output)(f"{locked:,} more are locked for a release. --include-locked writes them too, and opens them.")
+    locked = len(labelled.cases) - len(cases)
+    rest = f" {locked:,} more are locked for a release. --include-locked writes them too, and opens them."
+    return _voice(output)(f"Wrote {counted(written, 'label')}." + rest * bool(locked))
 
 
 @labels.command()

@@ -1,5 +1,6 @@
 """maps list, show, use, export and import."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -30,7 +31,7 @@ def list_(context: typer.Context) -> None:
         rows = sql.rows("maps.list")
     if not rows:
         return say("There is no map yet. `backscore status` says what the first refit waits for.")
-    return say_table(["map", "method", "cases", "positive", "cutoff", "contract", ""], rows)
+    return say_table(["map", "method", "cases", "positive", "cutoff", "contract", "", "learner"], rows)
 
 
 @maps.command()
@@ -45,7 +46,7 @@ def show(context: typer.Context, map_id: MapId) -> None:
     with database_of(context).connect() as sql:
         found = find_map(sql, map_id).document
     facts = found.model_dump(
-        exclude={"format_version", "contract", "x", "y", "comparison", "promotable", "cutoff_id_hash"}
+        exclude={"format_version", "contract", "x", "y", "options", "comparison", "promotable", "cutoff_id_hash"}
     )
     say(*(f"{name}: {value}" for name, value in facts.items() if value not in (None, "", {})), "", "contract:")
     say(
@@ -61,9 +62,13 @@ def show(context: typer.Context, map_id: MapId) -> None:
             ["candidate", "cases", "Brier", "log loss"],
             [[each.get(key) for key in ("name", "window", "brier", "log_loss")] for each in found.comparison],
         )
+    if found.options:
+        say("", f"Each option's p is in proportion to p_raw ^ {found.options.slope:.3f} times its factor:")
+        factors = map(math.exp, found.options.offsets)
+        return say_table(["option", "factor"], zip(found.contract.question["criteria"], factors, strict=True))
     scores = found.x if len(found.x) <= 20 else [0.0, 0.01, *(step / 10 for step in range(1, 10)), 0.99, 1.0]
     say("", f"{len(found.x):,} knots{'' if scores is found.x else ', which give'}:")
-    say_table(["p_raw", "p"], zip(scores, found.curve()(scores).tolist(), strict=True))
+    return say_table(["p_raw", "p"], zip(scores, found.curve()(scores).tolist(), strict=True))
 
 
 @maps.command()

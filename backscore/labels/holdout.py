@@ -15,7 +15,7 @@ from backscore.labels.labelled import NONE, Cases, Mask
 from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, population_around
 from backscore.numerics.calibration.score_counts import Floats
-from backscore.numerics.sampling.bias import Bias, find_biases
+from backscore.numerics.sampling.bias import Bias, find_biases, picked_by_answer
 from backscore.numerics.sampling.weighing import weigh
 
 
@@ -30,12 +30,14 @@ class Holdout:
     unreached: float  # the share of tickets with scores that none of its labels is near
 
 
-def find_holdout(database: Database, sql: Sql, contract: Contract, cases: Cases, cutoffs: list[Cutoff]) -> Holdout:
+def find_holdout(
+    database: Database, sql: Sql, contract: Contract, cases: Cases, cutoffs: list[Cutoff], trained_on: Mask
+) -> Holdout:
     """`cases` include those that were opened once and have no label now. Refuses a holdout that cannot be used."""
     # Cases that were near-duplicates under an earlier contract's fields stay so.
     groupings = [group_cases(database, recipe, cases) for recipe in recipes(sql, contract)]
     groups, labelled, scored = groupings[0], cases["truth"] != NONE, cases["score"] != NONE
-    locked = untouched(cases, groupings, cutoffs) & labelled
+    locked = untouched(cases, groupings, cutoffs) & labelled & ~trained_on
     if waiting := int((locked & ~scored & ~cases["failed"]).sum()):
         raise UserError(
             f"{waiting:,} of the holdout's cases are not scored yet, so nothing was opened. "
@@ -70,7 +72,7 @@ def _weigh(sql: Sql, contract: Contract, cases: Cases, groups: Groups, later: Ma
     holdout = labelled[later]
     population = population_around(sql, contract, cases[later], None) or as_population(holdout)
     biases = [replace(bias, cases=bias.cases[later]) for bias in everywhere if bias.picked != "score"]
-    unsound = np.logical_or.reduce([np.zeros(len(holdout), np.bool_), *(bias.cases for bias in biases)])
+    unsound = picked_by_answer(biases, len(holdout))
     for bias in find_biases(holdout, population):
         # A small holdout of a rare event may well have no positive.
         is_luck = bias.picked == "one answer" and not everywhere and holdout.truths[bias.cases].mean() < 0.5

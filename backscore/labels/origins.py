@@ -22,6 +22,8 @@ _ORIGIN = np.dtype(
 
 def load_origins(sql: Sql, contract: Contract, cases: Cases) -> Cases:
     """A row for each of the cases. One that has lost its label this moment gets a blank one."""
+    if not len(cases):
+        return np.zeros(0, _ORIGIN)
     packed = sql.packed("labels.origins", question=contract.question_key, label_set=contract.label_set)
     origins = np.append(np.frombuffer(packed, _ORIGIN), np.zeros(1, _ORIGIN))
     origins = origins[np.argsort(origins["key"], kind="stable")]

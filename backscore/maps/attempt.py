@@ -13,6 +13,9 @@ from backscore.maps.document import MapDocument, fitted_document
 from backscore.maps.due import Readiness
 from backscore.maps.figures import fit_figures
 from backscore.maps.leaks import leaking_fields
+from backscore.maps.learning import learn
+from backscore.maps.option_terms import same_terms
+from backscore.maps.options import fit_options, store_decisions
 from backscore.maps.training import Training, build_training
 from backscore.maps.versions import last_fitted, map_in_use, write_map
 from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES
@@ -56,7 +59,7 @@ def _begin(database: Database, readiness: Readiness) -> int:
 
 
 def _record_findings(sql: Sql, readiness: Readiness, training: Training, refit_id: int, awaits_sample: bool) -> None:
-    groups = training.all_groups
+    groups = training.usable.groups
     sql.run(
         "refits.record_findings",
         id=refit_id,
@@ -73,7 +76,7 @@ def _fit(sql: Sql, readiness: Readiness, training: Training) -> Attempt:
         if reason := _why_the_map_stays(sql, readiness, training):
             _remember_labels(sql, readiness, training)
             return Attempt("unchanged", reason)
-        fitted = _choose(readiness, training)
+        fit = fit_options(sql, training, _choose(readiness, training), readiness.settings.refit.method)
     except CannotFit as obstacle:
         _remember_labels(sql, readiness, training)
         if readiness.withdrawn:  # the map in use rests on labels that are gone
@@ -81,15 +84,19 @@ def _fit(sql: Sql, readiness: Readiness, training: Training) -> Attempt:
             sql.run("refits.stop_using_map", key=contract.key)
         return Attempt("no map", str(obstacle) + _what_was_left_out(training))
 
+    fitted = fit.fitted
     leaks = leaking_fields(sql, contract, training.cases[training.distinct])
     held = _why_it_is_held(readiness, training, leaks)
     decision = held or fitted.reason + _what_was_left_out(training)
     promotable = fitted.beats_raw and not held
-    document = fitted_document(sql, training, fitted, promotable, decision)
+    document = fitted_document(sql, training, fitted, fit.terms, promotable, decision)
     if same := _same_as_before(sql, readiness, document):
         _remember_labels(sql, readiness, training)
         return Attempt("held" if held else "unchanged", held or f"The labels give the same map as before, {same}.")
-    written = write_map(sql, contract, document, *fit_figures(training, fitted.out_of_fold, fitted.curve))
+    written = write_map(sql, contract, document, *fit_figures(training, fitted.out_of_fold, fit.curve))
+    store_decisions(sql, written.key, training, fit)
+    if leaks or not held:  # biased labels that hold a map back hold its learner back too
+        decision += learn(sql, training, written.key, fit.out_of_fold if fitted.beats_raw else None, leaks)
     _remember_labels(sql, readiness, training)
 
     sql.lock_scoring()
@@ -120,7 +127,7 @@ def _choose(readiness: Readiness, training: Training) -> FittedMap:
 
 def _what_was_left_out(training: Training) -> str:
     drift = " Older labels are left out: what a score means has changed since." * training.weighted.after_drift
-    return drift + most_are_repeats(len(training.all_groups), len(np.unique(training.all_groups)))
+    return drift + most_are_repeats(len(training.usable.groups), len(np.unique(training.usable.groups)))
 
 
 def _why_the_map_stays(sql: Sql, readiness: Readiness, training: Training) -> str | None:
@@ -156,23 +163,23 @@ def _why_it_is_held(readiness: Readiness, training: Training, leaks: list[str]) 
 def _same_as_before(sql: Sql, readiness: Readiness, document: MapDocument) -> str | None:
     """The name of the last fitted map, if this one would only take its place and lose its release."""
     last = None if readiness.outdated or readiness.new else last_fitted(sql, readiness.contract.key)
-    if last is None or (last.document.fit_data_sha256, last.document.promotable) != (
-        document.fit_data_sha256,
-        document.promotable,
+    if (
+        last is None
+        or last.document.level_sd is None
+        or (last.document.fit_data_sha256, last.document.promotable)
+        != (
+            document.fit_data_sha256,
+            document.promotable,
+        )
     ):
         return None
     gap = np.abs(last.document.curve()(POSSIBLE_SCORES) - document.curve()(POSSIBLE_SCORES)).max()
-    return last.map_id if gap < 1e-4 else None
+    return last.map_id if gap < 1e-4 and same_terms(last.document.options, document.options) else None
 
 
 def _remember_labels(sql: Sql, readiness: Readiness, training: Training) -> None:
     """Makes `seen_label` hold exactly the labels that this attempt saw. Erasure waits from here on."""
-    cases, usable, weighted = readiness.cases, readiness.usable, training.weighted
-    weights, biased = np.zeros(len(weighted.kept)), np.zeros(len(weighted.kept), np.bool_)
-    if weighted.weighing.level_weights is not None:
-        weights[weighted.kept] = weighted.weighing.level_weights
-    for bias in weighted.biases:
-        biased |= bias.cases & (bias.picked != "score")
+    cases, usable = readiness.cases, readiness.usable
     sql.run("database.lock_out_erasure")
     sql.run(
         "refits.remember_labels",
@@ -180,8 +187,8 @@ def _remember_labels(sql: Sql, readiness: Readiness, training: Training) -> None
         keys=as_array(cases["key"][usable]),
         revisions=as_array(cases["revision"][usable]),
         truths=as_array(cases["truth"][usable]),
-        weights=as_array(weights.round(3)),
-        biased=as_array(biased),
+        weights=as_array(training.usable.weights.round(3)),
+        biased=as_array(training.usable.biased),
     )
     if readiness.withdrawn or (~usable & (cases["seen"] != NONE)).any():
         sql.run("refits.drop_unused_labels", contract=readiness.contract.key, keys=as_array(cases["key"][usable]))

@@ -1,4 +1,4 @@
-"""A map as JSON, format version 1."""
+"""A map as JSON: format version 1, or 2 when it calibrates all of a question's options."""
 
 import hashlib
 import json
@@ -16,13 +16,14 @@ from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.labels.cutoff import LEAST_HASH, Cutoff, moment_of
+from backscore.maps.option_terms import OptionTerms
 from backscore.numerics.calibration.curve import Curve
 
 if TYPE_CHECKING:
     from backscore.maps.training import Training
     from backscore.numerics.calibration.selection import FittedMap
 
-FORMAT_VERSION = 1
+CURVE_FORMAT, OPTIONS_FORMAT = 1, 2
 _DESCRIBED = ("gguf_repo", "gguf_revision", "gguf_file", "ardana_source_sha")
 
 Count = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
@@ -81,7 +82,7 @@ class MapDocument(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = CURVE_FORMAT
     map_id: str = ""
     synthetic: bool = False
     contract: StatedContract
@@ -94,6 +95,8 @@ class MapDocument(BaseModel):
     out_of_bounds: Literal["clip"] = "clip"
     x: Annotated[list[StrictFloat], Field(max_length=20_002)]
     y: list[StrictFloat]
+    # These serve in place of the knots, which then only sum up how often a pick of each score is right.
+    options: Annotated[OptionTerms | None, Field(exclude_if=lambda terms: terms is None)] = None
     cutoff: AwareDatetime | None = None
     cutoff_id_hash: Annotated[str, Field(pattern=r"^-?\d{1,19}$")] | None = None  # text: too long for JavaScript
     fitted_since: AwareDatetime | None = None
@@ -107,6 +110,8 @@ class MapDocument(BaseModel):
     @model_validator(mode="after")
     def _has_good_knots(self) -> Self:
         self.curve()
+        if (self.options is None) != (self.format_version == CURVE_FORMAT):
+            raise ValueError(f"A map has `options` exactly if its format_version is {OPTIONS_FORMAT}.")
         return self
 
     def curve(self) -> Curve:
@@ -122,8 +127,8 @@ def read_document(content: bytes, name: str) -> MapDocument:
     except (ValueError, RecursionError) as error:
         raise UserError(f"{name} is not JSON ({error}). Give a file that `backscore maps export` wrote.") from None
     stated = found.get("format_version") if isinstance(found, dict) else None
-    if type(stated) is not int or stated != FORMAT_VERSION:
-        raise UserError(f"{name} has format_version {stated!r}, and this Backscore reads only {FORMAT_VERSION}.")
+    if type(stated) is not int or stated not in (CURVE_FORMAT, OPTIONS_FORMAT):
+        raise UserError(f"{name} has format_version {stated!r}, and this Backscore reads only 1 and 2.")
     try:
         return MapDocument.model_validate(found)
     except ValidationError as error:
@@ -152,13 +157,14 @@ def state_contract(sql: Sql, contract: Contract) -> tuple[StatedContract, bool]:
 
 
 def fitted_document(
-    sql: Sql, training: "Training", fitted: "FittedMap", promotable: bool, decision: str
+    sql: Sql, training: "Training", fitted: "FittedMap", options: OptionTerms | None, promotable: bool, decision: str
 ) -> MapDocument:
     stated, synthetic = state_contract(sql, training.contract)
     cutoff, distinct = training.cutoff, training.distinct
     scores, labels = training.scores[distinct], training.outcomes[distinct]
     data = json.dumps({"p": scores.tolist(), "y": labels.tolist()}, separators=(",", ":"))
     return MapDocument(
+        format_version=OPTIONS_FORMAT if options else CURVE_FORMAT,
         synthetic=synthetic,
         contract=stated,
         fit_count=len(labels),
@@ -173,6 +179,7 @@ def fitted_document(
         method=fitted.method,
         x=list(fitted.curve.x),
         y=list(fitted.curve.y),
+        options=options,
         cutoff=cutoff.time,
         cutoff_id_hash=None if cutoff.id_hash == LEAST_HASH else str(cutoff.id_hash),
         fitted_since=moment_of(training.cases["created"][0]),

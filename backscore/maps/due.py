@@ -100,5 +100,5 @@ def assess(sql: Sql, contract: Contract) -> Readiness:
         withdrawn=withdrawn,
         new=new,
         other_settings=other_settings,
-        owed=bool(last and last.awaits_sample),
+        owed=bool(last and last.awaits_sample) or sql.value("lessons.is_due", contract=contract.key),
     )

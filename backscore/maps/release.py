@@ -13,7 +13,10 @@ from backscore.core.wording import counted
 from backscore.labels.holdout import Holdout, find_holdout
 from backscore.labels.labelled import Cases, load_labelled, mark_opened, outcomes, raw_scores, truth_names
 from backscore.maps.due import cutoff_for
-from backscore.maps.versions import StoredMap, map_in_use
+from backscore.maps.finetuning import seen_by_model
+from backscore.maps.learner_release import LearnedEvidence, frozen_learner, judge_learner
+from backscore.maps.options import served_p
+from backscore.maps.versions import StoredMap, find_map, map_in_use
 from backscore.numerics.calibration.evidence import (
     ChoiceQuality,
     Evidence,
@@ -39,6 +42,7 @@ class Release(Evidence):
     options: tuple[str, ...]
     biased_left_out: int = 0
     unreached_share: float = 0.0
+    learned: LearnedEvidence | None = None
 
     def summary(self) -> str:
         direction = "better" if self.mapped_brier < self.raw_brier else "worse"
@@ -102,10 +106,11 @@ def preview_release(database: Database, question: str | None) -> Preview | Relea
         if stored := stored_release(sql, frozen.key):
             return stored
         holdout, _ = _holdout(database, sql, contract, frozen)
+        mapped = served_p(sql, contract, frozen.document, holdout.cases)
     scores = raw_scores(holdout.cases)
     groups = np.unique(holdout.groups, return_inverse=True)[1]
     effective = round(effective_count(holdout.weights, groups))
-    needed = cases_for_a_verdict(scores, frozen.document.curve()(scores), holdout.weights)
+    needed = cases_for_a_verdict(scores, mapped, holdout.weights)
     return Preview(
         frozen.map_id, int(groups.max()) + 1, effective, needed, holdout.biased, effective >= (needed or np.inf)
     )
@@ -121,7 +126,7 @@ def release(database: Database, question: str | None) -> tuple[Release, bool]:
             return stored, False
         holdout, earlier = _holdout(database, sql, contract, frozen)
         mark_opened(sql, contract, holdout.spent)
-        result = _test(contract, frozen, holdout, earlier)
+        result = _test(sql, contract, frozen, holdout, earlier)
         sql.run("releases.store", key=frozen.key, result=RELEASE.dump_json(result).decode())
     return result, True
 
@@ -129,6 +134,8 @@ def release(database: Database, question: str | None) -> tuple[Release, bool]:
 def _frozen(sql: Sql, contract: Contract) -> StoredMap:
     if frozen := map_in_use(sql, contract):
         return frozen
+    if learner := frozen_learner(sql, contract):  # it can serve although the raw score beat its map
+        return find_map(sql, learner.map_id)
     raise UserError(
         f"{contract.terms.question} has no map in use under its present contract, so there is nothing to "
         "release. `backscore status` says why; `backscore maps use MAP_ID` puts one to use."
@@ -139,15 +146,18 @@ def _holdout(database: Database, sql: Sql, contract: Contract, frozen: StoredMap
     """With the cases before the cutoff."""
     cases = load_labelled(sql, contract, with_opened=True)
     cutoff = cutoff_for(sql, stored_settings(sql), contract.terms.question, cases)
-    holdout = find_holdout(database, sql, contract, cases, [cutoff, frozen.document.fitted_before() or cutoff])
+    cutoffs = [cutoff, frozen.document.fitted_before() or cutoff]
+    trained_on = seen_by_model(sql, contract.terms, contract.model_key, cases)
+    holdout = find_holdout(database, sql, contract, cases, cutoffs, trained_on)
     return holdout, cases[cutoff.precedes(cases)]
 
 
-def _test(contract: Contract, frozen: StoredMap, holdout: Holdout, earlier: Cases) -> Release:
+def _test(sql: Sql, contract: Contract, frozen: StoredMap, holdout: Holdout, earlier: Cases) -> Release:
     cases, document, options = holdout.cases, frozen.document, contract.terms.options
     scores, labels = raw_scores(cases), outcomes(cases)
     fitted_range = document.fitted_range or (document.x[0], document.x[-1])
-    evidence = evaluate(scores, document.curve()(scores), labels, fitted_range, holdout.weights, holdout.groups)
+    mapped = served_p(sql, contract, document, cases)
+    evidence = evaluate(scores, mapped, labels, fitted_range, holdout.weights, holdout.groups)
     firsts = cases[distinct(holdout.groups)]
     not_later = ~firsts["timed"] | (firsts["created"] <= earlier["created"].max(initial=-(2**63)))
     picked = [options[choice - 1] for choice in cases["choice"].tolist()] if options else []
@@ -163,4 +173,5 @@ def _test(contract: Contract, frozen: StoredMap, holdout: Holdout, earlier: Case
         options=options,
         biased_left_out=holdout.biased,
         unreached_share=holdout.unreached,
+        learned=judge_learner(sql, contract, frozen, cases, holdout.weights, holdout.groups),
     )

@@ -14,12 +14,23 @@ from backscore.labels.labelled import Cases, Mask
 from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, population_around
 from backscore.maps.due import Readiness
+from backscore.maps.finetuning import seen_by_model
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.samples import Sample
 from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.sampling.bias import picked_by_answer
 from backscore.numerics.sampling.cases import Population, distinct
 from backscore.numerics.sampling.level import Level
 from backscore.numerics.sampling.weighted import WeightedLabels, weigh_labels
+
+
+@dataclass(frozen=True)
+class UsableLabels:
+    """What became of each scored label before the cutoff, whether it is trained on or not."""
+
+    groups: Groups
+    weights: Floats  # 0 unless it sets the level
+    biased: Mask  # picked by its answer
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class Training:
     labelled_at: Ints  # when each was first labelled
     weighted: WeightedLabels
     biases: tuple[BiasNote, ...] | None  # None while too few other tickets are scored to compare the labels with
-    all_groups: Groups  # for every label that may be looked at, as is `weighted.kept`
+    usable: UsableLabels
 
     @property
     def scores(self) -> Floats:
@@ -87,16 +98,21 @@ def build_training(database: Database, sql: Sql, readiness: Readiness) -> Traini
     contract, usable = readiness.contract, readiness.usable
     # Locked cases join in, since one of them can link two groups.
     groups = group_cases(database, recipes(sql, contract)[0], readiness.cases)[usable]
-    cases = readiness.cases[usable]
+    unseen = ~seen_by_model(sql, contract.terms, contract.model_key, readiness.cases[usable])
+    cases = readiness.cases[usable][unseen]
     origins = load_origins(sql, contract, cases)
-    labelled = with_origins(sql, contract, cases, origins, groups)
+    labelled = with_origins(sql, contract, cases, origins, groups[unseen])
     population = population_around(sql, contract, cases, readiness.cutoff)
     method = readiness.settings.refit.method
     drifted_at = microseconds(readiness.drifted_at) if readiness.drifted_at else None
     weighted = weigh_labels(labelled, population or as_population(labelled), method, drifted_at)
     biases = describe_biases(sql, contract, cases, labelled, weighted.biases) if population else None
     labelled_at = origins["recorded"][weighted.kept].astype(np.int64)
-    return Training(contract, readiness.cutoff, cases[weighted.kept], labelled_at, weighted, biases, groups)
+    fates = UsableLabels(groups, np.zeros(len(groups)), np.zeros(len(groups), np.bool_))
+    fates.biased[unseen] = picked_by_answer(weighted.biases, len(cases))
+    if weighted.weighing.level_weights is not None:
+        fates.weights[np.flatnonzero(unseen)[weighted.kept]] = weighted.weighing.level_weights
+    return Training(contract, readiness.cutoff, cases[weighted.kept], labelled_at, weighted, biases, fates)
 
 
 def needs_sample(sql: Sql, readiness: Readiness) -> bool:

@@ -16,7 +16,7 @@ from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, load_population, population_around
 from backscore.maps.due import Readiness
 from backscore.maps.versions import StoredMap, map_in_use
-from backscore.numerics.sampling.bias import find_biases
+from backscore.numerics.sampling.bias import find_biases, picked_by_answer
 from backscore.numerics.sampling.cases import Labelled, Scored, distinct
 from backscore.numerics.sampling.novelty import contradicts, unlike_count
 
@@ -98,16 +98,13 @@ def _novelty(sql: Sql, readiness: Readiness, in_use: StoredMap, cutoff: Cutoff) 
 def _sound(database: Database, sql: Sql, readiness: Readiness, cases: Cases) -> Labelled:
     """The distinct cases among these whose labels say what a score means for all tickets."""
     contract = readiness.contract
-    cases = cases if len(cases) >= LABELS_THAT_VOUCH else cases[:0]
     origins = load_origins(sql, contract, cases)
     cases, origins = cases[~origins["for_segment"]], origins[~origins["for_segment"]]
     labelled = with_origins(sql, contract, cases, origins, group_cases(database, recipes(sql, contract)[0], cases))
     if labelled.drawn.all():
         return labelled[distinct(labelled.groups)]
     population = population_around(sql, contract, cases, None) or as_population(labelled)
-    sound = np.ones(len(cases), np.bool_)
-    for bias in find_biases(labelled, population):
-        sound &= ~bias.cases | (bias.picked == "score")
+    sound = ~picked_by_answer(find_biases(labelled, population), len(cases))
     return labelled[sound][distinct(labelled.groups[sound])]
 
 

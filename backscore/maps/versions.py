@@ -113,10 +113,13 @@ def import_map(database: Database, document: MapDocument) -> tuple[StoredMap, bo
                 f"The map is for another contract: {'; '.join(differences)}. "
                 "Apply the settings that it was made under, or fit a new one with `backscore refit`."
             )
-        if known := sql.value(
+        if document.options and len(document.options.offsets) != len(contract.terms.options):
+            raise UserError("The map does not have one offset for each option. Give a file as `maps export` wrote it.")
+        for known in sql.values(
             "maps.find_equal", id=contract.id, x=document.x, y=document.y, sha=document.fit_data_sha256
         ):
-            return find_map(sql, known), False
+            if (stored := find_map(sql, known)).document.options == document.options:
+                return stored, False
         imported = {
             "imported_from": document.map_id,
             "synthetic": document.synthetic or synthetic,

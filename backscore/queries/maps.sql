@@ -3,8 +3,9 @@
 -- name: list
 select map_id, method, fit_count, fit_positives, to_char(cutoff, 'YYYY-MM-DD HH24:MI'), contract_id,
        concat_ws(', ', case when active then 'in use' end, case when pinned then 'pinned' end,
-                 case when released then 'released' end, case when synthetic then 'synthetic' end)
-from backscore.maps order by question, version;
+                 case when released then 'released' end, case when synthetic then 'synthetic' end),
+       (select learner_id from backscore.learners l where l.map_id = m.map_id limit 1)
+from backscore.maps m order by question, version;
 
 -- name: serving_counts
 select map_id, mapped, counts, learner_id from backscore.serving_evidence where question = %(name)s;

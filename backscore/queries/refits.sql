@@ -100,4 +100,4 @@ insert into backscore.map_check (map_key, checked_at, state, reason) values (%(m
 on conflict (map_key) do update set checked_at = now(), state = excluded.state, reason = excluded.reason;
 
 -- name: bias_messages
-select reason from backscore.labels_health where name = %(name)s and reason is not null;
+select reason from backscore.labels_health where name = %(name)s and state = 'biased';

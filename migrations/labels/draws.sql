@@ -116,14 +116,20 @@ begin
     ));
 end $$;
 
+-- Not ok while biased labels have too few sound ones beside them.
 create view labels_health (component, name, ok, state, reason, at) as
-select 'labels', q.name, not exists (select from jsonb_array_elements(last.biases) bias where bias -> 'to_draw' <> '0'),
-       case when last.biases = '[]' then 'sound' else 'biased' end,
-       (select string_agg(bias ->> 'message', ' ') from jsonb_array_elements(last.biases) bias), last.finished_at
+select 'labels', q.name, coalesce(said.settled, true),
+       case when last.biases is null then 'unchecked' when last.biases = '[]' then 'sound' else 'biased' end,
+       coalesce(said.messages, case when last.biases is null and not last.awaits_sample
+                                    then 'They have not been checked for bias yet. `backscore refit` does that.' end),
+       last.finished_at
 from question q
 join lateral (
-    select biases, finished_at from refit
-    where contract_key = q.contract_key and outcome not in ('running', 'interrupted', 'error')
+    select * from refit where contract_key = q.contract_key and outcome not in ('running', 'interrupted', 'error')
     order by id desc limit 1
-) last on last.biases is not null
+) last on last.labelled > 0
+cross join lateral (
+    select bool_and(bias -> 'to_draw' = '0') as settled, string_agg(bias ->> 'message', ' ') as messages
+    from jsonb_array_elements(last.biases) bias
+) said
 where q.active;

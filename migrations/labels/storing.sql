@@ -146,14 +146,6 @@ begin
 end $$;
 select plan_by_index('put_labels', replan => false);
 
-create type incoming_label as (case_id text, value text, labeled_at timestamptz);
-create function put_labels(
-    the_question integer, labels incoming_label[], the_source text, the_import integer default null,
-    is_exported boolean default false
-) returns integer language sql
-return put_labels(the_question, array(select new_label(case_id, value, labeled_at) from unnest(labels)), the_source,
-                  the_import, is_exported);
-
 -- One label from a program or a person, with the checks that a file's labels get on import.
 create function record_label(
     case_id text, question text, value text, labeled_at timestamptz, labeller text, source text,
@@ -198,7 +190,8 @@ end $$;
 
 comment on function label is 'Records the truth about a case for a question. The newest value counts; null withdraws.';
 
--- Takes back what one person said on the labelling page, so that what others said counts again.
+-- Takes back what one person said on the labelling page, so that what others said counts again. If they last
+-- settled the case, only that is taken back.
 create function undo_label(case_id text, question text, labeller text) returns boolean
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
@@ -208,6 +201,12 @@ begin
     update label_event e set retracted_at = now()
     from question q join contract c on c.key = q.contract_key
     where q.name = undo_label.question and (e.case_key, e.label_set) = (the_case, c.label_set)
-      and (e.source, e.labeled_by) = ('page', labeller) and e.retracted_at is null;
+      and (e.source, e.labeled_by) = ('page', labeller) and e.retracted_at is null
+      and e.settles >= (
+          select own.settles from label_event own
+          where (own.case_key, own.label_set, own.source, own.labeled_by) = (the_case, c.label_set, 'page', labeller)
+            and own.retracted_at is null
+          order by own.id desc limit 1
+      );
     return found;
 end $$;

@@ -5,7 +5,8 @@
 create or replace view releases as
 select m.map_id, q.name as question, c.id as contract_id, r.released_at, d.verdict, d.test_count, d.test_positives,
        d.raw_brier, d.mapped_brier, d.raw_log_loss, d.mapped_log_loss, d.raw_auc, d.mapped_auc, d.time_split,
-       d.synthetic, r.result
+       d.synthetic, r.result, r.result #>> '{learned, learner_id}' as learner_id,
+       (r.result #>> '{learned, learned, brier}')::float8 as learned_brier
 from release r
 join map m on m.key = r.map_key
 join question q on q.key = m.question_key
@@ -31,7 +32,9 @@ select describe('releases', 'Each map''s one test on cases that nothing had look
     "mapped_auc": "The map''s ROC AUC.",
     "time_split": "False when the holdout shares its time with cases that were fitted on.",
     "synthetic": "Whether a stand-in gave the scores.",
-    "result": "Everything that `release --json` prints."
+    "result": "Everything that `release --json` prints.",
+    "learner_id": "The learner that was tested with the map, if one was in use.",
+    "learned_brier": "The learner''s Brier loss, over all options."
 }');
 
 -- The map in use speaks for its question, or the learner if one serves. While the raw score serves, the newest attempt's raw figures do.
@@ -54,7 +57,7 @@ cross join lateral (values ('out of fold', e.out_of_fold), ('release', e.result)
 cross join (values ('raw'), ('mapped')) score (name)
 cross join jsonb_to_recordset(source.figures -> (score.name || '_reliability')) bin (
     low float8, high float8, count integer, positives integer, mean_p float8, observed float8, observed_low float8,
-    observed_high float8
+    observed_high float8, share float8
 )
 where e.mapped or score.name = 'raw';
 
@@ -70,7 +73,8 @@ select describe('reliability', 'Stated probability against observed frequency, i
     "mean_p": "Their mean probability.",
     "observed": "The share that was positive, with each case weighted by the tickets that it stands for.",
     "observed_low": "The lower end of its 95% interval.",
-    "observed_high": "The upper end of its 95% interval."
+    "observed_high": "The upper end of its 95% interval.",
+    "share": "The share of all tickets that the bin stands for. Null for figures from before version 0.2."
 }');
 
 create or replace view thresholds as

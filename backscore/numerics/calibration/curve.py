@@ -19,10 +19,9 @@ class Curve:
         if len(self.x) == 0:
             raise ValueError("A map needs at least one knot.")
         for name, values in (("x", self.x), ("y", self.y)):
-            for value in values:
-                # Knots may come from a JSON file, where true would pass for 1. NaN fails the comparison.
-                if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-                    raise ValueError(f"Each knot's {name} must be a number from 0 to 1, not {value!r}.")
+            # Knots may come from a JSON file, where true would pass for 1. NaN fails the comparison.
+            if bad := [value for value in values if type(value) not in (int, float) or not 0 <= value <= 1]:
+                raise ValueError(f"Each knot's {name} must be a number from 0 to 1, not {bad[0]!r}.")
         if np.any(np.diff(self.x) <= 0):
             raise ValueError("The knots' x values must be strictly increasing.")
         if np.any(np.diff(self.y) < 0):

@@ -2,9 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq, isotonic_regression, minimize
 from scipy.special import expit, logit
-from sklearn.isotonic import IsotonicRegression
 
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.score_counts import HALF_STEP, POSSIBLE_SCORES, Floats, ScoreCounts, off_the_ends
@@ -24,6 +23,8 @@ _NEARLY_ZERO = 1e-12
 
 def isotonic(counts: ScoreCounts) -> Curve:
     """scikit-learn's isotonic regression. It needs many labels, and often outputs exactly 0 or 1."""
+    from sklearn.isotonic import IsotonicRegression  # slow to load, and no other method needs it
+
     model = IsotonicRegression(y_min=0, y_max=1, increasing=True, out_of_bounds="clip")
     model.fit(counts.scores, counts.positives / counts.cases, sample_weight=counts.cases)
     return _through(model.X_thresholds_, model.y_thresholds_)
@@ -35,7 +36,9 @@ def padded_isotonic(counts: ScoreCounts) -> Curve:
     cases[0] += 1
     positives[0] += 1
     cases[-1] += 1
-    return isotonic(ScoreCounts(counts.scores, cases, positives))
+    fitted = isotonic_regression(positives / cases, weights=cases)
+    plateau_ends = np.union1d(fitted.blocks[:-1], fitted.blocks[1:] - 1)
+    return _through(counts.scores[plateau_ends], np.clip(fitted.x[plateau_ends], 0, 1))
 
 
 def beta(counts: ScoreCounts) -> Curve:

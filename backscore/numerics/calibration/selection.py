@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from backscore.numerics.calibration import losses, methods
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.score_counts import Floats, Ints, Mask, ScoreCounts, checked
-from backscore.numerics.calibration.weights import as_labels, damped, evened
+from backscore.numerics.calibration.weights import as_labels, damping, evened
 
 FEWEST_LABELS = 10
 FEWEST_OF_A_CLASS = 5  # for isotonic regression, which has no prior to fall back on
@@ -41,8 +41,10 @@ class FitCases:
         scores, labels = checked(scores, labels)
         _, first, group = np.unique(np.arange(len(scores)) if groups is None else groups, True, True)
         group = np.argsort(np.argsort(first))[group]
-        level = damped(np.ones(len(scores)) if weights is None else weights, group)
-        return cls(scores, labels, group, as_labels(level, group), as_labels(evened(level, scores), group))
+        weights = np.ones(len(scores)) if weights is None else weights
+        counts = damping(weights, group)
+        level, shape = (as_labels(each, group) for each in (weights * counts, evened(weights, scores, counts)))
+        return cls(scores, labels, group, level, shape)
 
     @property
     def folds(self) -> Ints:
@@ -85,7 +87,7 @@ class FittedMap:
     """The best curve, which should be served only if it `beats_raw`."""
 
     curve: Curve
-    method: Method
+    method: Method | Literal["options"]
     beats_raw: bool
     comparison: tuple[Candidate, ...]
     out_of_fold: Floats = field(compare=False, repr=False)

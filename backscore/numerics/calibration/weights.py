@@ -22,27 +22,30 @@ def as_labels(weights: Floats, groups: Ints | None = None) -> Floats:
     return weights * (effective_count(weights, groups) / weights.sum()) if weights.any() else weights
 
 
-def damped(weights: Floats, groups: Ints) -> Floats:
-    """The weights, except that a huge template counts for less the larger it is.
+def damping(weights: Floats, groups: Ints) -> Floats:
+    """How much each case counts in a fit: 1, except in a huge template, which counts for less the larger it is.
 
     A map of the score alone cannot be right both for such a template and for the other tickets of its score.
     """
     sizes = np.bincount(groups, weights)
     if len(sizes) <= PEERS:
-        return weights
+        return np.ones(len(weights))
     peer, kept = np.sort(sizes)[-PEERS], sizes
     for _ in range(4):  # the limit must not rest on the volume of the template that it is to limit
         limit = max(HUGE * kept.sum() / np.sqrt(len(sizes)), TIMES_A_PEER * peer)
         kept = np.where(sizes > limit, np.maximum(limit**2 / sizes, peer), sizes)
-    return np.asarray(weights * (kept / sizes)[groups])
+    return np.asarray((kept / sizes)[groups])
 
 
-def evened(weights: Floats, scores: Floats) -> Floats:
-    """The weights without the part that depends on the score alone.
+def evened(weights: Floats, scores: Floats, counts: Floats) -> Floats:
+    """The weights without the part that depends on the score alone. Each case counts as much as `counts` says.
 
     That part says nothing about what a score means, and would waste the labels where they are dense.
     """
     if not len(scores):
         return weights
-    bands = np.searchsorted(np.quantile(scores, np.arange(1, SCORE_BANDS) / SCORE_BANDS), scores)
-    return np.asarray(weights * np.bincount(bands)[bands] / np.bincount(bands, weights)[bands])
+    edges = np.quantile(scores, np.arange(1, SCORE_BANDS) / SCORE_BANDS, weights=counts, method="inverted_cdf")
+    bands = np.searchsorted(edges, scores)
+    return np.asarray(
+        weights * counts * np.bincount(bands, counts)[bands] / np.bincount(bands, weights * counts)[bands]
+    )

@@ -1,5 +1,6 @@
 """How found labels were picked. Drawn labels speak for all tickets; found ones have to show that they do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,6 +48,11 @@ def find_biases(cases: Labelled, population: Population) -> tuple[Bias, ...]:
         return tuple(hopeless)
     pooled = np.logical_or.reduce(rest)
     return (*hopeless, Bias(_how_picked(cases[pooled], sound, population), pooled))
+
+
+def picked_by_answer(biases: Iterable[Bias], count: int) -> Mask:
+    """Of `count` labels, those that do not show what a score means: all biased ones but those picked by score."""
+    return np.asarray(sum((bias.cases for bias in biases if bias.picked != "score"), np.zeros(count, np.bool_)))
 
 
 def is_complete(cases: Labelled, population: Population) -> bool:
@@ -114,7 +120,7 @@ def _how_picked(found: Labelled, sound: Labelled, population: Population) -> Pic
     if len(population) < FEWEST_TO_COMPARE:
         return "unknown"
     # Where both would explain the scores, truth is the simpler: it has one chance for each class, not each score.
-    if fit_mixture(found, tickets_around(found, population)).p_value > RISK and _classes_look_alike(found, sound):
+    if fit_mixture(found, tickets_around(found, population)).fits and _classes_look_alike(found, sound):
         return "truth"
     return "unknown" if differences.labels_differ(found, sound, RISK) else "score"
 

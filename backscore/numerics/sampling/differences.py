@@ -31,9 +31,17 @@ def gap_by_chance(first_count: float, second_count: float, risk: float) -> float
     return float(kolmogi(risk) * np.sqrt(1 / first_count + 1 / second_count))
 
 
+def out_of_reach(found: Scored, tickets: Scored, labels: float, risk: float) -> bool:
+    """Whether too many tickets score below all the labelled cases, or above them all, for that many labels."""
+    beyond = max(np.mean(tickets.scores < found.scores.min()), np.mean(tickets.scores > found.scores.max()))
+    return bool(beyond > GAP_THAT_MATTERS and 2 * (1 - beyond) ** min(labels, len(tickets) / 2) < risk)
+
+
 def scores_differ(found: Labelled, tickets: Scored, risk: float) -> bool:
     """Whether the labelled cases' scores are unlike those of all tickets, in their spread or in what they foretell."""
     if score_gap(found, tickets) > max(gap_by_chance(len(found), len(tickets), risk), GAP_THAT_MATTERS):
+        return True
+    if out_of_reach(found, tickets, len(found), risk):
         return True
     # A surplus of a rare class hardly moves the spread, but it shows in the rate that the scores lead one to expect.
     curve = methods.beta(ScoreCounts.of(found.scores, found.outcomes))

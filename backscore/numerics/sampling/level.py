@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.samples import Sample, Spread
-from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES, off_the_ends, position
+from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES, Floats, off_the_ends, position
 from backscore.numerics.sampling.cases import Labelled, Population
 from backscore.numerics.sampling.chances import EVEN_SHARE, appeal
 from backscore.numerics.sampling.weighing import Weighing
@@ -48,15 +48,14 @@ def estimate_level(cases: Labelled, population: Population, weighing: Weighing, 
     """`curve` was fitted on these cases, with these weights."""
     p = curve(population.scores)
     rate = float(off_the_ends(p.mean()))
-    error = weighing.error_from_scores
-    if (weights := weighing.level_weights) is not None:
-        group, fitted = np.unique(cases.groups, return_inverse=True)[1], curve(cases.scores)
-        shares = weights / weights.sum() * weighing.reached.mean()
-        # Residuals alone would miss a rare surprise among heavy weights, and the curve alone its own misfit.
-        observed = np.sum(np.bincount(group, shares * (cases.outcomes - fitted)) ** 2)
-        expected = np.sum(np.bincount(group, shares * np.sqrt(fitted * (1 - fitted))) ** 2)
-        error = np.sqrt((observed + expected) / 2 + p.var() / len(p) * (1 - 1 / population.scale))
-    low, high = _interval(rate, error)
+    if (weights := weighing.level_weights) is None:
+        error = weighing.error_from_scores
+        # Tickets that look positive for lack of a labelled negative like them make this err upward too.
+        low = max(rate - Z * error, min(cases.outcomes.sum() / population.tickets, rate))
+        high = _interval(rate, error)[1]
+    else:
+        from_labels = _variance(cases, weights / weights.sum() * weighing.reached.mean(), curve)
+        low, high = _interval(rate, np.sqrt(from_labels + p.var() / len(p) * (1 - 1 / population.scale)))
     unreached = ticket_spread(cases, population, weighing, curve)
     low += (unreached.fewest - unreached.expected).sum() / population.tickets
     high += (unreached.most - unreached.expected).sum() / population.tickets
@@ -67,6 +66,16 @@ def estimate_level(cases: Labelled, population: Population, weighing: Weighing, 
         min(float(high), 1.0),
         float(np.mean(p * (1 - p) / appeal(p, EVEN_SHARE))),
     )
+
+
+def _variance(cases: Labelled, shares: Floats, curve: Curve) -> float:
+    """Of a weighted mean of the labels, given their scores."""
+    group, fitted = np.unique(cases.groups, return_inverse=True)[1], curve(cases.scores)
+    # Residuals alone would miss a rare surprise among heavy weights, and the curve alone its own misfit.
+    observed = np.sum(np.bincount(group, shares * (cases.outcomes - fitted)) ** 2)
+    expected = np.sum(np.bincount(group, shares * np.sqrt(fitted * (1 - fitted))) ** 2)
+    # A few labels may be fitted without a miss by luck, so one is added.
+    return float((observed + expected) / 2 + (shares @ shares / shares.sum()) ** 2)
 
 
 def _interval(rate: float, error: float) -> tuple[float, float]:

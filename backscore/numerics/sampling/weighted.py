@@ -12,7 +12,7 @@ from backscore.numerics.calibration.drift import SMALLEST_SIDE, steady_window
 from backscore.numerics.calibration.samples import Sample
 from backscore.numerics.calibration.score_counts import Floats, Ints, Mask
 from backscore.numerics.calibration.selection import FEWEST_LABELS, FEWEST_OF_A_CLASS, FitCases, Method
-from backscore.numerics.sampling.bias import Bias, find_biases
+from backscore.numerics.sampling.bias import Bias, find_biases, picked_by_answer
 from backscore.numerics.sampling.cases import Labelled, Population, distinct
 from backscore.numerics.sampling.differences import FEWEST_TO_COMPARE
 from backscore.numerics.sampling.level import Level, estimate_level, ticket_spread
@@ -79,10 +79,7 @@ def weigh_labels(
 
 def _steady_from(cases: Labelled, biases: tuple[Bias, ...], drifted_at: int | None) -> int:
     """The position of the first case since the last drift. Labels that were picked by their answer would fake one."""
-    telling = np.ones(len(cases), np.bool_)
-    for bias in biases:
-        telling &= ~bias.cases | (bias.picked == "score")
-    rows = np.flatnonzero(telling)
+    rows = np.flatnonzero(~picked_by_answer(biases, len(cases)))
     rows = rows[distinct(cases.groups[rows])]
     total = len(rows)
     if drifted_at is not None and np.sum(cases.created[rows] >= drifted_at) >= FEWEST_LABELS:

@@ -90,6 +90,11 @@ def test_no_opened_case_or_near_duplicate_of_one_ever_enters_a_release(site):
     assert first == ids(range(240, 300)) - {"t290"}
     assert (result["test_count"], result["with_repeats"]["test_count"], result["time_split"]) == (58, 59, True)
 
+    assert "the same map as before, refund-v1" in site.cli("refit", "refund").out
+    assert site.sql("select map_id, active, released from backscore.maps where question = 'refund'") == [
+        ("refund-v1", True, True)
+    ]
+    site.label("t0", str(1 - rows[0]["refund"]))
     site.cli("refit", "refund")
     assert "no holdout" in site.refused("release", "refund")
 
@@ -161,7 +166,8 @@ def test_an_opened_case_that_was_dropped_and_came_back_still_bars_its_twin(site)
     rows = tickets(300)
     site.load(rows)
     site.settle()
-    site.sql("select backscore.erase_cases(array['t5'])")  # as `deleted_when` does
+    site.sql("select backscore.erase_cases(array['t5'], is_by_source => true)")  # as `deleted_when` does
+    site.sql("delete from backscore.tombstone")  # as happens when its row is restored
     site.load([rows[5] | {"refund": ""}, tickets(1, first=300)[0] | {"body": rows[5]["body"]}], name="back.csv")
     site.score()
     assert released(site)[0] == ids(range(241, 300))

@@ -106,7 +106,7 @@ def test_an_exported_map_serves_alike_in_another_database(calibrated, make_site)
 def test_a_map_made_by_hand_imports_unless_a_part_is_wrong(calibrated):
     contract = BY_HAND["contract"]
     for change, message in [
-        ({"format_version": 2}, "format_version 2"),
+        ({"format_version": 3}, "format_version 3"),
         ({"y": [0.75, 0.25]}, "never decrease"),
         ({"x": [0.5, 0.5]}, "strictly increasing"),
         ({"y": [0.25, float("nan")]}, "from 0 to 1"),
