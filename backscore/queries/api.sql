@@ -2,7 +2,7 @@
 
 -- name: submit_each
 select * from backscore.submit_each(
-    %(ids)s::text[], %(fields)s::text[], %(times)s::timestamptz[], %(attributes)s::text[]
+    %(ids)s::text[], %(fields)s::text[], %(times)s::text[], %(attributes)s::text[]
 );
 
 -- name: scores_of

@@ -2,11 +2,11 @@
 
 import json
 from datetime import date, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import unquote_to_bytes
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 
 from backscore.core.contracts import pick_question, present_contract
 from backscore.core.database import Database
@@ -43,14 +43,14 @@ class CaseBody(BaseModel):
         extra="forbid",
         json_schema_extra={"examples": [{"fields": {"body": "I paid twice."}, "attributes": {"brand": "acme"}}]},
     )
-    fields: dict[str, Any] | None = Field(None, description="The ticket's text, by field. A new case needs it.")
+    fields: dict[str, JsonValue] | None = Field(None, description="The ticket's text, by field. A new case needs it.")
     created_at: datetime | None = Field(None, description="When the ticket was created. For a new case, now.")
-    attributes: dict[str, Any] | None = Field(None, description="Values to filter by. Readers see them.")
+    attributes: dict[str, JsonValue] | None = Field(None, description="Values to filter by. Readers see them.")
 
 
 class LabelBody(BaseModel):
     model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"value": "yes"}]})
-    value: Any = Field(description="yes or no (true or false), or an option's name. null withdraws the label.")
+    value: JsonValue = Field(description="yes or no (true or false), or an option's name. null withdraws the label.")
     labeled_at: datetime | None = Field(None, description="When it was decided. The newest label counts.")
 
 

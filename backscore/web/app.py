@@ -72,6 +72,7 @@ def _watching_routes(database: Database) -> APIRouter:
         """Gives Prometheus the backlog, each server's answers and latency, the maps' ages and each row of health."""
         return Response(scrape(database), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    @routes.head("/health", include_in_schema=False)
     @routes.get("/health", tags=["anyone"], response_class=Response, openapi_extra={"security": []})
     async def health() -> Response:
         """Answers 200 if every row of the view backscore.health is ok, and 503 if not. The body is empty."""

@@ -74,7 +74,7 @@ def _submit_each(sql: Sql, submissions: list[Submission]) -> list[Row]:
             "api.submit_each",
             ids=[each.case_id for each in submissions],
             fields=[each.fields for each in submissions],
-            times=[zoned(sql, each.created_at) for each in submissions],
+            times=[each.created_at and str(zoned(sql, each.created_at)) for each in submissions],
             attributes=[each.attributes for each in submissions],
         )
     )

@@ -60,7 +60,7 @@ def _first_problem(invalid: RequestValidationError) -> str:
     problem = invalid.errors()[0]
     if problem["type"] == "json_invalid":
         return f"The body is not JSON: {problem['ctx']['error']} (at character {problem['loc'][-1]})."
-    place = ".".join(str(part)[:60] for part in problem["loc"][1:])
+    place = ".".join(str(part)[:60] for part in problem["loc"][1:3])
     if not place:
         return "The body must be a JSON object. /docs shows an example."
     if problem["type"] == "extra_forbidden":

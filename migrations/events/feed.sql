@@ -17,7 +17,7 @@ returns table (
     cursor text, kind text, case_id text, question text, p float8, decision text, best text, p_best float8,
     status text, backlog boolean, detail text, at timestamptz
 ) language plpgsql stable security definer
-set search_path = backscore, pg_temp set jit = off set enable_seqscan = off as $$
+set search_path = backscore, pg_temp as $$
 declare
     trimmed bigint := (select trimmed_through from feed);
     newest bigint := (select last_value from event_id_seq);  -- the event itself may have been erased
@@ -37,10 +37,12 @@ begin
     select e.cursor, e.kind, e.case_id, e.question, e.p, e.decision, e.best, e.p_best, e.status, e.backlog, e.detail, e.at
     from (
         select *, bool_or(early) over (order by id) as held
-        from (select * from described_event where id > reached order by id limit at_most) page
+        from described_event
+        where id = any (array(select id from event where id > reached order by id limit at_most))
     ) e
     where not e.held order by e.id;
 end $$;
+select plan_by_index('events', replan => false);
 
 comment on function events is
     'What happened after a cursor, oldest first: scored, failed, withdrawn, map, threshold or learner. '
@@ -55,6 +57,10 @@ create function trim_events() returns void language plpgsql set search_path = ba
 declare
     through bigint := (select max(id) from expired_event);
 begin
+    if through is null then
+        return;
+    end if;
+    perform lock_erasure(shared => true);
     update feed set trimmed_through = greatest(trimmed_through, through);
     delete from event where id <= through;
 end $$;

@@ -5,8 +5,7 @@ create type case_event as (case_key bigint, question_key integer, revision integ
 -- A case is new, and not backlog, if it arrived within an hour of its creation and after the question was added,
 -- however long it then waited. Scoring the same text again, as after a rewording, is backlog.
 create function record_case_events(happened case_event[]) returns void language plpgsql
-set search_path = backscore, pg_temp set jit = off set enable_seqscan = off set enable_bitmapscan = off
-set plan_cache_mode = force_generic_plan as $$
+set search_path = backscore, pg_temp as $$
 begin
     perform lock_scoring();
     insert into event (case_key, question_key, kind, detail, backlog)
@@ -22,6 +21,7 @@ begin
     from unnest(happened) h
     cross join lateral (select timed, created_at, arrived_at from ticket where key = h.case_key offset 0) t;
 end $$;
+select plan_by_index('record_case_events', replan => false);
 
 create function record_scored() returns trigger language plpgsql set search_path = backscore, pg_temp as $$
 begin

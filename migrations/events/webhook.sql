@@ -18,11 +18,11 @@ for each statement execute function queue_deliveries();
 -- A corrected URL gets what is waiting at once. Taking [notify] out of the settings drops it.
 create function change_receiver() returns trigger language plpgsql set search_path = backscore, pg_temp as $$
 begin
+    update receiver set sender = null, free_at = '-infinity', failures = 0, problem = null;
     if new.settings -> 'notify' ->> 'url' is null then
         delete from delivery;
     end if;
     update delivery set refusals = 0, retry_at = '-infinity' where refusals > 0;
-    update receiver set sender = null, free_at = '-infinity', failures = 0, problem = null;
     return null;
 end $$;
 
@@ -35,10 +35,11 @@ select event_id from delivery where retry_at <= now() order by event_id limit 1;
 
 -- A function, so that the view is planned once for each connection and not for each event.
 create function event_by_id(the_id bigint) returns setof described_event language plpgsql stable
-set search_path = backscore, pg_temp set jit = off set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
+set search_path = backscore, pg_temp as $$
 begin
     return query select * from described_event where id = the_id;
 end $$;
+select plan_by_index('event_by_id', replan => false);
 
 -- The hour's grace lets events be trimmed by the hour rather than at every tick.
 create view due_notify as

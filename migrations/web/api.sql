@@ -3,14 +3,14 @@
 
 -- Calls submit for each case. One that is refused, or is locked by another transaction, holds up no other: its outcome
 -- is "refused", with the reason, or "locked".
-create function submit_each(ids text[], fields text[], times timestamptz[], attributes text[])
+create function submit_each(ids text[], fields text[], times text[], attributes text[])
 returns table (outcome text, problem text) language plpgsql
 set search_path = backscore, pg_temp set lock_timeout = '50ms' as $$
 begin
     for place in 1 .. cardinality(ids) loop
         begin
             problem := null;
-            outcome := submit(ids[place], fields[place]::jsonb, times[place], attributes[place]::jsonb);
+            outcome := submit(ids[place], fields[place]::jsonb, times[place]::timestamptz, attributes[place]::jsonb);
         exception
             when data_exception then outcome := 'refused'; problem := sqlerrm;
             when lock_not_available or deadlock_detected then outcome := 'locked';
@@ -21,8 +21,7 @@ end $$;
 
 -- A function, so that the view is planned once for each connection and not for each request.
 create function scores_of(ids text[]) returns table (case_id text, scores json) language plpgsql stable
-set search_path = backscore, pg_temp set jit = off set enable_seqscan = off set enable_hashjoin = off
-set enable_mergejoin = off set plan_cache_mode = force_generic_plan set timezone = 'UTC' as $$
+set search_path = backscore, pg_temp set timezone = 'UTC' as $$
 begin
     return query
     select id, found.scores
@@ -32,3 +31,4 @@ begin
         select json_object_agg(s.question, s) from scores s where s.case_id = stored collate "C"
     ) found (scores);
 end $$;
+select plan_by_index('scores_of', replan => false);

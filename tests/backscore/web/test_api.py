@@ -11,7 +11,7 @@ from tests.site import tickets, wait_for
 from tests.topics import settle_and_learn, telling_tickets
 
 TICKET = {"fields": {"body": "I paid twice. [p=0.75]"}}
-ODD_IDS = ["a/b", "/", "a/labels/refund", "50%", "%2F", "a b+c", "#7?x=1", "é/日本", "line\nbreak", "..", "<i>", "a\\b"]
+ODD_IDS = ["a/b", "/", "a/labels/refund", "50%", "%2F", "a b+c", "#7?x=1", "é/日本", "a\tb", "..", "<i>", "a\\b"]
 
 
 def path(case_id):
@@ -121,10 +121,12 @@ REFUSALS = [
     ("PUT /v1/cases/8", r'{"fields": {"body": "\ud800"}}', 422, "surrogate"),
     ("PUT /v1/cases/8", '{"fields": {"body": NaN}}', 422, "NaN"),
     ("PUT /v1/cases/8", '{"fields": {"body": "x"}, "created_at": "soon"}', 422, "created_at"),
+    ("PUT /v1/cases/8", '{"fields": {"body": "x"}, "created_at": "2026-01-01T00:00+23:00"}', 422, "time zone"),
+    ("PUT /v1/cases/8", f'{{"fields": {{}}, "attributes": {{"a": {"[" * 400 + "]" * 400}}}}}', 422, "attributes.a"),
     ("PUT /v1/cases/8", "[" * 100_000, 400, "body"),
     ("PUT /v1/cases/8?wait=61", json.dumps(TICKET), 422, "wait.*60"),
     ("PUT /v1/cases/8?wait=nan", json.dumps(TICKET), 422, "wait"),
-    (f"PUT /v1/cases/{'8' * 501}", json.dumps(TICKET), 422, "500 bytes"),
+    (f"PUT /v1/cases/{'8' * 501}", json.dumps(TICKET), 422, "500 characters"),
     ("PUT /v1/cases/gone", json.dumps(TICKET), 410, "erased"),
     ("GET /v1/cases/8", None, 404, "no case"),
     ("GET /v1/cases/%00", None, 422, "NUL"),
