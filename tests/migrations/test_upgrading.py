@@ -75,11 +75,12 @@ def test_functions_gain_parameters_and_columns_under_a_users_views_and_keep_thei
     app = log_in(site, "app")
     site.sql("create view public.mine as select p from backscore.scores")
     site.sql("create view public.mine_then as select * from backscore.scores_as_of(now())")
+    site.sql("create view public.my_events as select * from backscore.events() where kind = 'scored'")
     next_version(
         {
-            "labeled_at timestamptz default null": "labeled_at timestamptz default null, added integer default 0",
-            "returns table (\n    case_id text, question": "returns table (\n    added integer, case_id text, question",
-            "    select h.case_id,": "    select 7, h.case_id,",
+            "labeled_by text default null\n) returns void": "labeled_by text default null, more int = 0) returns void",
+            "returns table (\n    cursor text,": "returns table (added integer, cursor text,",
+            "    return query\n    select e.cursor,": "    return query select 7, e.cursor,",
             "create view live_process as\nselect name,": "create view live_process as\nselect seen_at, name,",
         }
     )
@@ -89,11 +90,14 @@ def test_functions_gain_parameters_and_columns_under_a_users_views_and_keep_thei
 
     app.execute("""select backscore.submit('1', '{"body": "[p=0.5]"}'), backscore.label('1', 'refund', 'yes')""")
     site.score()
-    assert app.execute("select added, p from backscore.scores_as_of(clock_timestamp())").fetchall() == [(7, 0.5)]
-    assert site.sql("select p from mine union all select p from mine_then") == [(0.5,), (0.5,)]
+    assert app.execute("select added, p from backscore.events() where p > 0").fetchall() == [(7, 0.5)]
+    assert (
+        site.sql("select p from mine union all select p from mine_then union all select p from my_events")
+        == [(0.5,)] * 3
+    )
     assert open_to_public(site) == set()
 
-    site.sql("drop view mine_then")
+    site.sql("drop view my_events")
     site.apply()
     assert functions(site, "proname like '%%retired%%'") == set()
 
