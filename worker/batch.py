@@ -53,15 +53,12 @@ class Batch:
         """Stops after `seconds`, so that no answer stays unsaved for long. Returns whether the lease held."""
         self._stop_at = time.monotonic() + seconds
         for claim in claims:
-            self._ardana.when_slow = partial(self._step_aside, claim)
             try:
                 self._ask(claim, self._patience.timeouts.for_text(claim.contract.terms, claim.text))
             except Fault as fault:
                 self.trouble = fault, claim.contract
             except Cancelled:
                 break
-            finally:
-                self._ardana.when_slow = None
             self.asked += 1
             if self.trouble or time.monotonic() > self._stop_at:
                 break
@@ -77,9 +74,9 @@ class Batch:
         return self._patience.for_others(slow.contract.terms)
 
     def _ask(self, claim: Claim, timeout: float, *, decoded_before: bool = False) -> None:
-        began = time.monotonic()
+        began, when_slow = time.monotonic(), partial(self._step_aside, claim)
         try:
-            answer = self._ardana.ask(self._model, claim.contract.terms, claim.text, timeout)
+            answer = self._ardana.ask(self._model, claim.contract.terms, claim.text, timeout, when_slow=when_slow)
         except CaseFault as fault:
             self._blames.append(Blame(claim.digest, "case", str(fault)))
         except (UnclearFault, QuestionFault) as fault:
@@ -102,10 +99,10 @@ class Batch:
 
         Returns whether the probe had to wait in line. After a time-out, it waits behind that very text.
         """
-        terms, timeouts = claim.contract.terms, self._patience.timeouts
+        terms, timeouts, when_slow = claim.contract.terms, self._patience.timeouts, partial(self._step_aside, claim)
         timeout = timeouts.for_text(terms, PROBE_TEXT) + FIRST_ANSWER_SECONDS * isinstance(fault, TimedOut)
         try:
-            answer = self._ardana.ask(self._model, terms, PROBE_TEXT, timeout, private=False)
+            answer = self._ardana.ask(self._model, terms, PROBE_TEXT, timeout, private=False, when_slow=when_slow)
         except CaseFault:
             raise QuestionFault("The question alone is too long for the model. Shorten it in the settings.") from None
         except Fault:

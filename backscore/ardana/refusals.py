@@ -43,10 +43,7 @@ def redirected(status: int, location: str) -> Fault:
     )
 
 
-def not_connected(error: BaseException) -> Fault:
-    cause = error
-    while not isinstance(cause, ssl.SSLError) and (deeper := cause.__cause__ or cause.__context__):
-        cause = deeper
+def not_connected(cause: OSError) -> Fault:
     if isinstance(cause, ssl.SSLCertVerificationError):
         return SetupFault(
             f"The server's certificate is not trusted ({printable(cause.verify_message).rstrip('.')}). If your company "
@@ -59,6 +56,6 @@ def not_connected(error: BaseException) -> Fault:
             "proxy is in front of it, write http:// in `servers` in the settings."
         )
     return ServerFault(
-        f"Cannot connect ({printable(str(error)) or 'timed out'}). "
+        f"Cannot connect ({printable(str(cause))}). "
         "Start Ardana with `ardana serve`, or correct `servers` in the settings."
     )
