@@ -38,11 +38,12 @@ def log_in(admin):
 
 @pytest.fixture
 def calibrated(site):
-    """`refund` has a released map, and labels that came after it served. Every ticket's text holds "[p="."""
+    """`refund` has a released map and later labels, and `team` a map. Every ticket's text holds "[p="."""
     site.apply(cases={"attributes": ["brand"]}, questions={"team": TEAM})
     rows, now = tickets(600), datetime.now(UTC)
     for number, row in enumerate(rows):
         row |= {"created_at": now - timedelta(hours=len(rows) - number), "brand": ("acme", "zenith")[number % 2]}
+        row["team"] = ("billing", "other")[number % 3 == 0] if number < 450 else ""
     earlier, later = rows[:450], rows[450:]
     site.load(earlier)
     site.settle()

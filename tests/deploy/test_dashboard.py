@@ -44,6 +44,7 @@ def test_every_panel_gets_rows_that_it_can_draw_as_a_reader(calibrated, log_in):
     assert all(row["At least"] <= row["Estimate"] <= row["At most"] for row in shown["How many, by week"])
     assert {row["Segment"]: row["Tickets"] for row in shown["By segment"]} == {"acme": 300, "zenith": 300, "(none)": 2}
 
+    calibrated.cli("maps", "use", "team", "--raw")
     without_map = {panel["title"]: ask(reader, panel, "team") for panel in PANELS}
     assert without_map["Against the raw score"] == [{"verdict": "no map"}]
     assert without_map["Most likely cases"][0]["Pick"] in ("billing", "other")

@@ -22,7 +22,7 @@ def public_views(site):
 
 def everything_public(site, connection):
     """The rows of every public view, as text, as this connection reads them."""
-    connection.execute("set timezone = 'UTC'")
+    connection.execute("set timezone = 'UTC'; set extra_float_digits = -4")  # a sum's last digits follow its order
     sources = [*public_views(site), "scores_as_of(now())"]
     return {name: sorted(connection.execute(f"select v::text from backscore.{name} v")) for name in sources}
 

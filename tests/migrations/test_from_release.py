@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from migrations import public
-from tests.migrations.catalog import callable_by, open_to_public
+from tests.migrations.catalog import callable_by, functions, open_to_public
 from tests.site import tickets
 
 DUMP = Path(__file__).with_name("released") / "0.1.sql.xz"
@@ -124,5 +124,7 @@ def test_a_role_gains_what_is_newly_public_and_loses_what_never_was(old, admin, 
             connection.execute(f"select * from backscore.{view}")
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             connection.execute("table backscore.current_label")
-    assert callable_by(old, role) == {*public.READER_FUNCTIONS, *public.APP_FUNCTIONS * (kind == "app")}
+    # The user's view `mine_then` keeps the function that it was made on, which passes its calls on.
+    [retired] = functions(old, "proname like 'scores_as_of_retired_%%'")
+    assert callable_by(old, role) - {retired} == {*public.READER_FUNCTIONS, *public.APP_FUNCTIONS * (kind == "app")}
     assert open_to_public(old) == set()

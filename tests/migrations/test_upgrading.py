@@ -27,6 +27,7 @@ ARGUMENTS = {
     "tokens create": ["reader", "dashboard"],
     "tokens revoke": ["dashboard"],
     "not-finetuned": ["a model"],
+    "tokens link": ["dashboard"],
     "db grant": ["reader", "owner"],
 }
 
