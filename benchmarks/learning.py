@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 
-from backscore.numerics.calibration.selection import choose
+from backscore.numerics.calibration.selection import FitCases, choose
 from backscore.numerics.duplicates.grouping import group_texts
 from backscore.numerics.learning.examples import ERRORS_TO_SERVE, Examples
 from backscore.numerics.learning.training import calibrated_out_of_fold, train
@@ -52,7 +52,7 @@ def yes_or_no(p):
 def fit_map(labelled):
     """The map as a function of raw probabilities, and its out-of-fold values."""
     if labelled.raw.shape[1] == 2:
-        fitted = choose(labelled.raw[:, 1], labelled.truths)
+        fitted = choose(FitCases.of(labelled.raw[:, 1], labelled.truths))
         if not fitted.beats_raw:
             return np.asarray, labelled.raw
         return lambda raw: yes_or_no(fitted.curve(raw[:, 1])), yes_or_no(fitted.out_of_fold)

@@ -10,7 +10,7 @@ from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.labels.labelled import Cases
 from backscore.maps.learners import StoredLearner, load_learner, read_cases
-from backscore.maps.options import raw_distributions
+from backscore.maps.options import around_pick, raw_distributions
 from backscore.maps.versions import StoredMap
 from backscore.numerics.learning.blend import Floats
 from backscore.numerics.learning.examples import Examples, Gain, Ints
@@ -83,9 +83,10 @@ def judge_learner(
             "Run `backscore refit`, then ask again."
         )
     raw = raw_distributions(sql, contract, keys, revisions)
-    examples = Examples(raw, holdout["truth"].astype(np.int64) - bool(contract.terms.options), weights, groups)
+    first = bool(contract.terms.options)  # options are numbered from 1, and no and yes from 0
+    examples = Examples(raw, holdout["truth"].astype(np.int64) - first, weights, groups)
     readings = read_cases(sql, learner, contract.terms, keys, revisions)
-    mapped, learned = _through(frozen, raw), learner.arrays.probabilities(raw, readings)
+    mapped, learned = _through(frozen, raw, holdout["choice"] - first), learner.arrays.probabilities(raw, readings)
     over_raw, over_map = examples.gain(learned, raw), examples.gain(learned, mapped)
     sides = (raw, mapped, learned, learner.arrays.text_probabilities(readings))
     return LearnedEvidence(
@@ -98,11 +99,10 @@ def judge_learner(
     )
 
 
-def _through(frozen: StoredMap, raw: Floats) -> Floats:
+def _through(frozen: StoredMap, raw: Floats, picks: Ints) -> Floats:
     if frozen.document.options:
         return frozen.document.options.option_map()(raw)
-    yes = frozen.document.curve()(raw[:, 1])
-    return np.column_stack([1 - yes, yes])
+    return around_pick(raw, picks, frozen.document.curve()(raw[np.arange(len(raw)), picks]))
 
 
 def _verdict(gain: Gain) -> Verdict:

@@ -108,7 +108,8 @@ def _contest(sql: Sql, training: Training, mapped: Floats | None, most: int) -> 
     raw = raw_distributions(sql, training.contract, cases["key"], cases["revision"])
     truths = cases["truth"].astype(np.int64) - bool(terms.options)
     examples = Examples(raw, truths, training.fit_weights, training.groups, TYPES[terms.type].ordered)
-    return _Contest(training, examples, raw if mapped is None else mapped[newest], allowed)
+    rival = raw if mapped is None else mapped if newest.all() else mapped[newest]
+    return _Contest(training, examples, rival, allowed)
 
 
 def _train(sql: Sql, contest: _Contest, attributes: tuple[str, ...]) -> _Entry:
