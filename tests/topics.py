@@ -5,7 +5,6 @@ from datetime import timedelta
 import numpy as np
 from scipy.special import softmax
 
-from backscore.maps.learned_values import apply_a_batch
 from backscore.numerics.learning.examples import Examples
 from tests.site import START
 
@@ -46,9 +45,3 @@ def telling_tickets(count, first=0, labelled=True, answers=("0", "1"), telling=0
         }
         for number, text, score, truth in zip(range(first, first + count), texts, marked, examples.truths, strict=True)
     ]
-
-
-def settle_and_learn(site):
-    site.settle()
-    while apply_a_batch(site.database):
-        pass

@@ -16,3 +16,13 @@ where m.key = %(model)s and not exists (select from backscore.untuned_model u wh
 -- name: declare_untuned
 with declared as (insert into backscore.untuned_model values (%(model)s) on conflict do nothing)
 select backscore.want_refit();
+
+-- name: refit_is_due
+-- Exported cases have come to count for this contract's model since its last refit.
+select exists (
+    select from backscore.contract c join backscore.untuned_model u using (model_key)
+    where c.key = %(contract)s and exists (select from backscore.finetuning_case) and u.declared_at > (
+        select max(started_at) from backscore.refit r join backscore.completed_refit using (id)
+        where r.contract_key = c.key
+    )
+);

@@ -4,7 +4,7 @@
 select learner_key from backscore.lesson where contract_key = %(contract)s order by map_key desc limit 1;
 
 -- name: is_due
--- An erasure took the weights of the newest learner, and no refit has begun since.
+-- An erasure took the weights of the newest learner, and no refit has replaced it yet.
 select exists (
     select from backscore.wanted_learner where contract_key = %(contract)s and erased_at is not null
 );

@@ -106,5 +106,6 @@ create table finetuning_case (
 
 -- Models that the user says were not trained on those cases.
 create table untuned_model (
-    model_key integer primary key references model
+    model_key integer primary key references model,
+    declared_at timestamptz not null default clock_timestamp()
 );

@@ -8,7 +8,7 @@ from backscore.maps import learned_values
 from backscore.maps.learned_values import apply_a_batch, apply_learners, apply_to_cases
 from backscore.maps.refit import refit_now
 from tests.site import wait_for
-from tests.topics import english_word, settle_and_learn, telling_tickets
+from tests.topics import english_word, telling_tickets
 from tests.traces import tables_with_orphans
 
 SURE_YES = " ".join(map(english_word, range(5, 10))) + " [p=0.3]"
@@ -22,7 +22,7 @@ def learners(site):
 def learned(site):
     site.configure(refund={"learn": True})
     site.load(telling_tickets(200))
-    settle_and_learn(site)
+    site.settle()
     return site
 
 
@@ -81,7 +81,7 @@ def scored_alone(site, case_id):
     """Scores a new ticket with the learning task at rest."""
     site.submit(case_id, SURE_YES)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tests.site.apply_a_batch", lambda _: False, raising=False)
+        patch.setattr(site, "learn", lambda: None)
         site.score()
     return site.scores()[case_id]
 

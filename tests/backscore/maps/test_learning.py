@@ -5,13 +5,13 @@ from statistics import fmean
 import pytest
 
 from backscore.maps import learning
-from tests.topics import chinese_word, settle_and_learn, telling_tickets
+from tests.topics import chinese_word, telling_tickets
 
 
 def start(site, rows, **settings):
     site.configure(refund={"learn": True, **settings})
     site.load(rows)
-    settle_and_learn(site)
+    site.settle()
 
 
 def brier(site, rows, column="p"):
@@ -83,7 +83,7 @@ def test_a_trained_case_shows_a_value_that_never_saw_its_label_even_after_an_edi
     site.load(unlabelled([row | {"id": f"copy {row['id']}"} for row in blank]), name="copies.csv")
     for row in blank:
         site.submit(row["id"], f"Hello {row['body']}")
-    settle_and_learn(site)
+    site.settle()
     assert brier(site, blank) > 0.22
     assert brier(site, [row | {"id": f"copy {row['id']}"} for row in blank]) < 0.15  # what the classifier remembers
 
@@ -93,7 +93,7 @@ def test_a_note_added_by_an_edit_teaches_nothing(site):
     site.load(rows)
     site.load([row | {"body": row["body"] + " refunded" * 5 * int(row["refund"])} for row in rows], name="edited.csv")
     site.apply(refund={"learn": True})
-    settle_and_learn(site)
+    site.settle()
     assert (
         site.value(
             "select min(revision) from backscore.ticket where case_id = any (%s)",
@@ -130,7 +130,7 @@ def test_it_reads_the_listed_attributes_but_not_one_that_leaks(site):
     assert brier(site, new) < 0.02
 
     site.apply(refund={"known_at_intake": None})
-    settle_and_learn(site)
+    site.settle()
     assert serving(site) == {None}
 
 
@@ -138,12 +138,12 @@ def test_cases_are_rewritten_only_for_a_clearly_better_learner_and_maps_use_roll
     start(site, telling_tickets(150, telling=0.15), refit={"min_new_labels": 5})
     first, moment = site.scores(), site.value("select now()")
     site.load(telling_tickets(6, first=150, telling=0.15), name="few.csv")
-    settle_and_learn(site)
+    site.settle()
     assert (serving(site), site.progress().map_id) == ({"refund-text-v1"}, "refund-v2")
     assert site.value("select count(*) from backscore.learned") == 156
 
     site.load(telling_tickets(1200, first=156, telling=0.15), name="many.csv")
-    settle_and_learn(site)
+    site.settle()
     assert serving(site) == {"refund-text-v3"}
     then = site.sql("select case_id, p from backscore.scores_as_of(%s)", moment)
     assert dict(then) == {case_id: row.p for case_id, row in first.items()}
@@ -160,7 +160,7 @@ def test_switching_it_off_takes_effect_at_once_and_the_report_says_what_is_misse
     start(site, telling_tickets(300))
     site.apply(refund={"learn": False})
     assert all(row.p == row.p_recalibrated and row.learner_id is None for row in site.scores().values())
-    settle_and_learn(site)
+    site.settle()
     lesson = site.sql("select * from backscore.learners order by created_at")[-1]
     assert (lesson.learner_id, lesson.gain_low > 0) == (None, True)
     assert f"would lower the Brier loss by {1 - lesson.learned_brier / lesson.mapped_brier:.0%}" in lesson.reason
@@ -172,7 +172,7 @@ def test_decisions_and_thresholds_follow_the_learned_value(site):
     new = telling_tickets(400, first=600)
     site.configure(refund={"act": {"precision": 0.9}})
     site.load(telling_tickets(600) + unlabelled(new))
-    settle_and_learn(site)
+    site.settle()
 
     def caught():
         scores = site.scores()
@@ -181,8 +181,8 @@ def test_decisions_and_thresholds_follow_the_learned_value(site):
     recall = "select recall from backscore.thresholds where threshold = 0.9"
     by_map, recall_by_map = caught(), site.value(recall)
     site.apply(refund={"learn": True})
-    settle_and_learn(site)
-    assert fmean(caught()) >= 0.9
+    site.settle()
+    assert fmean(caught()) == pytest.approx(0.92, abs=0.07)  # the proof's own risk, and that of 200 cases
     assert sum(caught()) > sum(by_map) + 50
     assert site.value(recall) > recall_by_map + 0.3
 
@@ -214,7 +214,7 @@ def test_forget_takes_the_weights_at_once_and_the_next_check_replaces_them_witho
     site.score()
     assert not site.scores()["new"].provisional
 
-    settle_and_learn(site)
+    site.settle()
     assert weights(site) == [("refund-text-v2",)]
     assert [case for case, row in site.scores().items() if row.learner_id != "refund-text-v1"] == ["new"]
     assert site.scores()["new"].learner_id == "refund-text-v2"
@@ -241,7 +241,7 @@ def test_a_case_erased_during_training_leaves_no_weights(site, monkeypatch):
     monkeypatch.setattr(learning, "train", train_then_forget)
     site.cli("refit")
     assert weights(site) == []
-    settle_and_learn(site)
+    site.settle()
     assert (weights(site), serving(site)) == ([("refund-text-v2",)], {"refund-text-v2"})
 
 
@@ -251,8 +251,8 @@ def test_a_learner_is_never_applied_to_another_contracts_scores(site):
     site.apply(refund={"instructions": "Money back?"})
     site.score()
     assert {case: row.p for case, row in site.scores().items()} == {case: row.p for case, row in before.items()}
-    settle_and_learn(site)
-    settle_and_learn(site)
+    site.settle()
+    site.settle()
     assert serving(site) == {"refund-text-v2"}
 
 
@@ -269,7 +269,7 @@ def test_labels_that_are_set_aside_teach_nothing(site):
     site.configure(refund={"learn": True, "refit": {"cutoff": rows[-1]["created_at"]}})
     site.load(unlabelled(rows))
     site.load(sound, name="sound.csv")
-    settle_and_learn(site)
+    site.settle()
     scores = site.scores()
     mistakes = [row for row in rows[1000:] if (scores[row["id"]].p_raw > 0.5) != int(row["refund"])]
     for row in mistakes:
