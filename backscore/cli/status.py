@@ -77,23 +77,26 @@ def show_status(found: "Status", *, with_health: bool) -> None:
     # After a run, only what the run leaves for a person to see to.
     checks = [check for check in found.health if with_health or (check.reason and not check.is_about_processes)]
     if checks:
-        say("", *_health_lines(checks))
+        say("", *_health_lines(checks, is_shut_down=with_health and found.is_shut_down))
 
 
-def _health_lines(checks: list["Check"]) -> Iterator[str]:
+def _health_lines(checks: list["Check"], *, is_shut_down: bool) -> Iterator[str]:
     """A line for each row of `health`, problems first, with its advice beneath it."""
-    names = [
-        check.component if check.component == check.name else f"{check.component}: {check.name}" for check in checks
-    ]
-    width = min(max(map(len, names)), 40)
-    for name, check in sorted(zip(names, checks, strict=True), key=lambda pair: (pair[1].ok, pair[1].is_shut_down)):
-        if check.is_shut_down:
-            yield f"{'-':{len(_INDENT)}}{name:{width}}  not running"
+    rows: list[tuple[str, str, str, str | None]] = []
+    for check in checks:
+        name = check.component if check.component == check.name else f"{check.component}: {check.name}"
+        if is_shut_down and check.is_about_processes:
+            rows.append(("-", name, "not running", None))
+        elif is_shut_down and check.is_about_waiting:
+            rows.append(("-", name, "waits for the next run", None))
         else:
-            yield f"{'ok' if check.ok else 'PROBLEM':{len(_INDENT)}}{name:{width}}  {check.state}"
-            yield from _beneath(check.reason) if check.reason else ()
-    if any(check.is_shut_down for check in checks):
-        yield from ("", "New tickets get no scores until you start `backscore run`.")
+            rows.append(("ok" if check.ok else "PROBLEM", name, check.state, check.reason))
+    width = min(max(len(name) for _, name, _, _ in rows), 40)
+    for mark, name, state, advice in sorted(rows, key=lambda row: ("PROBLEM", "-", "ok").index(row[0])):
+        yield f"{mark:{len(_INDENT)}}{name:{width}}  {state}"
+        yield from _beneath(advice or "")
+    if is_shut_down:
+        yield from ("", "Backscore is not running, so new tickets get no scores. `backscore run` starts it.")
 
 
 def _beneath(advice: str) -> list[str]:

@@ -18,6 +18,10 @@ update backscore.ticket set attributes = attributes - %(names)s::text[] where at
 -- name: lock_erasure
 select backscore.lock_erasure(shared => true);
 
+-- name: lock_scoring
+-- Without a time-out for idling: a first import sets the database up and then reads its file in the same transaction.
+select backscore.lock_scoring();
+
 -- name: store_settings
 update backscore.installation
 set settings = %(settings)s, model_key = %(model)s, blank_fields = %(blank)s, timezone = %(timezone)s,

@@ -53,7 +53,8 @@ returning left(case_id, 40), case when case_id in (select case_id from repeated)
 -- name: copy_changes
 -- The text of a deleted or forgotten case is not copied.
 with copied as (
-    insert into backscore.source_change (row_hash, created_at, has_bad_time, deleted, case_id, fields, attributes, labels)
+    insert into backscore.source_change
+        (row_hash, created_at, has_bad_time, deleted, case_id, fields, attributes, labels)
     select row_hash, plausible, states_time is true and plausible is null, gone, case_id,
            case when gone then jsonb_build_object() else fields end,
            case when gone then jsonb_build_object() else attributes end,

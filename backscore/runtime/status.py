@@ -43,9 +43,8 @@ class Check:
         return self.component in ("scheduler", "workers")
 
     @property
-    def is_shut_down(self) -> bool:
-        """Never started, or stopped in good order: a process that crashes leaves its last heartbeat behind."""
-        return self.is_about_processes and not self.ok and self.at is None
+    def is_about_waiting(self) -> bool:
+        return self.state in ("late", "stalled", "overdue", "behind")
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,11 @@ class Status:
     seconds_left: float | None  # at most, since equal texts are asked once
     questions: list[QuestionStatus]
     health: list[Check]
+
+    @property
+    def is_shut_down(self) -> bool:
+        """Never started, or stopped in good order: a process that crashes leaves its last heartbeat behind."""
+        return all(check.at is None and not check.ok for check in self.health if check.is_about_processes)
 
 
 def read_status(sql: Sql) -> Status:

@@ -45,7 +45,7 @@ def apply_unless_a_contract_changes(database: Database, settings: Settings) -> P
     # A contract under which nothing was scored or labelled has nothing to lose, as after a misspelt model name.
     if changed := next((q for q in plan.questions if q.changes and (q.was_scored or q.labels_set_aside)), None):
         raise UserError(
-            f"{changed.terms.question} would get a new contract, because of a change in "
+            f"{changed.terms.question} would get a new contract (a new version, scored anew), because of a change in "
             f"{' and '.join(changed.changes)}. "
             "See what that means with `backscore apply --dry-run`, then run `backscore apply`."
         )
@@ -86,7 +86,7 @@ def carry_out(sql: Sql, plan: Plan) -> None:
     label_sets = {question.terms.question: _prepare_labels(sql, question) for question in plan.questions}
     _store_source(sql, plan, label_sets)
 
-    sql.lock_scoring()
+    sql.run("apply.lock_scoring")
     model_key = store_model(sql, settings.ardana, plan.model)
     sql.run(
         "apply.store_settings",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from urllib.parse import urlsplit
 
 from backscore.cases.following.source import count_deleted, find_source
 from backscore.core.contracts import Contract, Terms, load_contract, present_contracts
@@ -41,6 +42,7 @@ class Plan:
     erased: int = 0  # stored cases that a new `deleted_when` matches
     returning: tuple[str, ...] = ()  # questions that were removed once
     stops: tuple[str, ...] = ()  # what is under way and would end, such as "asking refund"
+    notes: tuple[str, ...] = ()  # on where tickets come from and events go
     settings_version: int = 0  # of the stored settings from which this was planned
 
     @property
@@ -68,7 +70,8 @@ class Plan:
             )
             if question.changes:
                 lines.append(
-                    f"{name}: a new contract, because of a change in {' and '.join(question.changes)}; {work}."
+                    f"{name}: a new contract, because of a change in {' and '.join(question.changes)}; {work}. "
+                    "(A contract is one version of a question, with scores and a map of its own.)"
                 )
             elif not question.outgoing:
                 lines.append(f"{name}: a new question" + (f"; {work}." if question.to_ask else "."))
@@ -84,7 +87,7 @@ class Plan:
             lines.append(f"Stored cases lack {names}. Import their file again, or they are scored without.")
         lines += [f"{name}: no longer asked. Its scores, labels and maps are kept." for name in self.removed]
         lines += [f"{name}: asked again, also of the cases that came meanwhile." for name in self.returning]
-        return lines + self.losses
+        return [*lines, *self.notes, *self.losses]
 
 
 def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: bool = False) -> Plan:
@@ -107,10 +110,29 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
     has_cases = bool(sql.value("contracts.count_cases"))
     erased = _count_erased(sql, settings) if has_cases and _erasing(settings) != _erasing(stored) else 0
     returning = tuple(q.terms.question for q in questions if q.outgoing and q.terms.question not in active)
-    stops = tuple(_stops(stored, settings, removed if has_cases else ()))
     return Plan(
-        settings, model, questions, removed, differs, unstored, tuple(dropped), erased, returning, stops, version
+        settings,
+        model,
+        questions,
+        removed=removed,
+        differs=differs,
+        unstored=unstored,
+        dropped_attributes=tuple(dropped),
+        erased=erased,
+        returning=returning,
+        stops=tuple(_stops(stored, settings, removed if has_cases else ())),
+        notes=tuple(_notes(stored, settings)),
+        settings_version=version,
     )
+
+
+def _notes(stored: Settings, settings: Settings) -> Iterator[str]:
+    if stored.source and not settings.source:
+        yield f"{stored.source.table} is no longer followed. Its cases are kept."
+    if stored.notify and not settings.notify:
+        yield "The webhook is no longer called. Events that it has not received yet will not be sent."
+    elif settings.notify and settings.notify != stored.notify:
+        yield f"Events go to {urlsplit(settings.notify.url).hostname}."  # a path may hold a secret
 
 
 def _stops(stored: Settings, settings: Settings, removed: tuple[str, ...]) -> Iterator[str]:

@@ -9,10 +9,12 @@
 create function tables_about_cases() returns table (name text, revision_column text) language sql stable
 set search_path = backscore, pg_temp as $$
     select c.relname::text, case when c.relname = 'revision' then 'number' else r.attname::text end
-    from pg_class c
+    from pg_depend d  -- which has an index to find a schema's tables, however many others the database holds
+    join pg_class c on (d.classid, d.objid) = ('pg_class'::regclass, c.oid)
     join pg_attribute k on (k.attrelid, k.attname) = (c.oid, 'case_key')
     left join pg_attribute r on (r.attrelid, r.attname) = (c.oid, 'revision')
-    where c.relnamespace = 'backscore'::regnamespace and c.relkind = 'r' and c.relname <> 'queue'
+    where (d.refclassid, d.refobjid) = ('pg_namespace'::regclass, 'backscore'::regnamespace)
+      and c.relkind = 'r' and c.relname <> 'queue'
     order by c.oid desc  -- a table that refers to another was made after it
 $$;
 
@@ -36,11 +38,9 @@ declare
     counts jsonb := '{}';
     used bigint[];
 begin
+    perform lock_erasure(shared => false), lock_scoring();
+    used := array(select answer_id from score where case_key = any (keys));
     for t in select * from tables_about_cases() where kept is null or revision_column is not null loop
-        if used is null then
-            perform lock_erasure(shared => false), lock_scoring();
-            used := array(select answer_id from score where case_key = any (keys));
-        end if;
         execute format('delete from %I where case_key = any ($1)', t.name)
                 || case when kept is null then '' else format(' and %I < $2', t.revision_column) end
         using keys, kept;
@@ -127,7 +127,8 @@ begin
     select t.key, fingerprint_for(t.key, earlier.value, i.id)
     from installation i, revision r, jsonb_each_text(r.fields) earlier
     where r.case_key = t.key and trimmed(earlier.value) <> ''
-      and trimmed(earlier.value) not in (select trimmed(value) from jsonb_each_text(kept))
+    except
+    select t.key, fingerprint_for(t.key, value, i.id) from installation i, jsonb_each_text(kept)
     on conflict do nothing;
 
     -- What is kept becomes a revision of its own, which takes over the scores that read none of the other fields.
@@ -139,7 +140,8 @@ begin
         where (case_key, revision) = (t.key, t.revision - 1)
           and contract_key in (select key from contract where not fields && unnamed);
     end if;
-    update ticket set revision = t.revision, first_revision = t.revision where key = t.key;
+    update ticket set revision = t.revision, first_revision = t.revision, updated_at = coalesce(updated_at, now())
+    where key = t.key;
     removed := erase_rows(array[t.key], t.revision);
     perform queue_missing(key, array[t.key]) from question where active;
     return removed;

@@ -14,9 +14,12 @@ return (case_id, fields, created_at, attributes, updated_at)::incoming_case;
 create function is_erased(case_id text) returns boolean language sql stable
 return exists (select from tombstone where id_sha256 = (select tombstone_for(case_id, id) from installation));
 
--- Four bytes: enough to know a text again, and too few to single one out from many guesses.
+-- Four bytes: enough to know a text again, and too few to single one out from many guesses. White space does not count,
+-- because exports differ in their line breaks.
 create function fingerprint_for(the_case bigint, text text, salt uuid) returns bytea language sql stable
-return substr(sha256(uuid_send(salt) || int8send(the_case) || convert_to(trimmed(text), 'UTF8')), 1, 4);
+return substr(
+    sha256(uuid_send(salt) || int8send(the_case) || convert_to(translate(text, E' \t\r\n', ''), 'UTF8')), 1, 4
+);
 
 -- Drops these cases' places in the backlog, before they get others. One that a worker is taking just now is left.
 create function leave_backlog(the_question integer, cases ticket[]) returns void
@@ -88,13 +91,15 @@ begin
     select * into settings from installation;
     select fields into first from revision where (case_key, number) = (old.key, old.first_revision);
     select fields into present from revision where (case_key, number) = (old.key, old.revision);
-    given := given - array(
-        select f.key from jsonb_each_text(given) f
-        where (is_older and present ? f.key) or exists (
-            select from erased_text e
-            where e.case_key = old.key and e.fingerprint = fingerprint_for(old.key, f.value, settings.id)
-        )
-    );
+    if is_older then
+        given := given - array(select jsonb_object_keys(present));
+    end if;
+    if exists (select from erased_text where case_key = old.key) then
+        given := given - array(
+            select f.key from jsonb_each_text(given) f
+            join erased_text e on e.case_key = old.key and fingerprint = fingerprint_for(old.key, f.value, settings.id)
+        );
+    end if;
 
     -- A case is stored with every field that the settings name, blank if need be. So a field that its first revision
     -- lacks was named only later, and its first value belongs to that revision rather than being an edit.
@@ -199,7 +204,9 @@ begin
     select array_agg(key), array_agg(case_id) into keys, ids from tickets;
 
     -- An erasure may have committed while that statement ran, or waited for it. Any later one waits for us.
-    if exists (select from unnest(ids) id where (select true from tombstone where id_sha256 = tombstone_for(id, salt))) then
+    if exists (
+        select from unnest(ids) id where (select true from tombstone where id_sha256 = tombstone_for(id, salt))
+    ) then
         with taken_back as (delete from ticket t where key = any (keys) and is_erased(case_id) returning t)
         select coalesce(array_agg(t), '{}') into erased from taken_back;
         delete from revision where case_key in (select key from unnest(erased));
@@ -211,7 +218,8 @@ end $$;
 -- Ids must not repeat within one call. A `live` case comes from `submit`: without a time it has really just been
 -- created, and it may lack fields. A file or table gives every field.
 create function put_cases(
-    cases incoming_case[], live boolean, out added integer, out updated integer, out forgotten integer, out older integer
+    cases incoming_case[], live boolean,
+    out added integer, out updated integer, out forgotten integer, out older integer
 )
 language plpgsql set search_path = backscore, pg_temp as $$
 begin
@@ -234,7 +242,9 @@ begin
                end as outcome
         from unnest(cases) c
         left join lateral (select * from ticket where case_id = c.case_id collate "C" offset 0) t on true
-        left join lateral (select fields from revision where (case_key, number) = (t.key, t.revision) offset 0) r on true
+        left join lateral (
+            select fields from revision where (case_key, number) = (t.key, t.revision) offset 0
+        ) r on true
     )
     select count(*) filter (where outcome = 'updated'), count(*) filter (where outcome = 'forgotten'),
            count(*) filter (where outcome = 'older')

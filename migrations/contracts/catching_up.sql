@@ -61,7 +61,8 @@ declare
 begin
     select contract.* into c from question q join contract on contract.key = q.contract_key where q.key = the_question;
     with need as materialized (
-        select t.key, t.created_at, t.revision, lane_for(t.created_at, t.timed) as own_lane, not present.settled as score,
+        select t.key, t.created_at, t.revision, lane_for(t.created_at, t.timed) as own_lane,
+               not present.settled as for_view,
                -- `since` holds back no labelled case.
                (not first.settled or (not present.settled and t.created_at < since))
                and exists (select from current_label l where (l.case_key, l.label_set) = (t.key, c.label_set) offset 0)
@@ -77,8 +78,8 @@ begin
             select coalesce(array_agg(lane), '{}') as lanes, array_agg(place) filter (where case lane
                        when 'new' then false  -- it may be there for the contract that still serves
                        when 'labelled' then not n.for_label
-                       when 'backlog' then n.for_label or not n.score
-                       else not n.score
+                       when 'backlog' then n.for_label or not n.for_view
+                       else not n.for_view
                    end) as needless
             from places_of(the_question, n.key, n.created_at)
         ) has
@@ -89,7 +90,7 @@ begin
         cross join lateral (
             select lane 'labelled' where for_label
             union all
-            select own_lane where score and (own_lane = 'new' or not (for_label or lanes && '{new, sample}'))
+            select own_lane where for_view and (own_lane = 'new' or not (for_label or lanes && '{new, sample}'))
         ) wanted (lane)
         where wanted.lane <> all (lanes)
     )

@@ -11,7 +11,8 @@ declare
     erase_limit integer := (select settings #>> '{source, erase_limit}' from installation);
     is_large boolean := false;
 begin
-    select greatest(erasures_agreed, agreed) into agreed from source_state where reading = the_reading for no key update;
+    select greatest(erasures_agreed, agreed) into agreed from source_state
+    where reading = the_reading for no key update;
     if not found then
         return 0;
     end if;

@@ -28,12 +28,14 @@ cross join lateral (
         (3, coalesce(s.followed_at, s.created_at) < now() - interval '5 minutes', false, 'late',
             'The table was not followed for five minutes. ' || case
                 when s.sweep_seconds > 10 and s.watermark is null
-                    then 'It is too large to read whole at each change: name an indexed column as `changed` in [source].'
+                    then 'It is too large to read whole each time: name an indexed column as `changed` in [source].'
                 else 'See whether the scheduler runs, and whether a transaction keeps the table or a case locked.'
             end),
         (4, s.skipped_rows > coalesce(rows.cases, 0), false, 'mostly unusable', s.skipped),
         (5, 2 * rows.bad_times > rows.cases, false, 'mostly unusable', rows.bad_time),
-        (6, true, true, 'following', nullif(concat_ws(' ', s.skipped, rows.bad_time, rows.odd_label), ''))
+        (6, s.followed_at is not null and not exists (select from source_mark), true, 'empty',
+            'The table has shown no rows so far.'),
+        (7, true, true, 'following', nullif(concat_ws(' ', s.skipped, rows.bad_time, rows.odd_label), ''))
     ) findings (rank, holds, ok, state, reason)
     where holds order by rank limit 1
 ) finding

@@ -31,7 +31,8 @@ begin
         ), the_source, is_exported => true);
         -- A blank cell takes back what the table said. When the same value returns, as after a rebuild, it gets its old
         -- rank back rather than overriding what others have said since.
-        update label_event e set cleared = cell.truth is null, retracted_at = case when cell.truth is null then now() end
+        update label_event e
+        set cleared = cell.truth is null, retracted_at = case when cell.truth is null then now() end
         from (
             select t.key, read_label(q.spellings, c.labels ->> q.name)
             from unnest(live) c join ticket t on t.case_id = c.case_id collate "C"
@@ -85,7 +86,8 @@ begin
     insert into source_mark (id_hash, row_hash, odd_case, bad_time_case)
     select id_hash(case_id), row_hash,
            case when exists (
-               select from question q where q.active and labels ? q.name and read_label(q.spellings, labels ->> q.name) = ''
+               select from question q
+               where q.active and labels ? q.name and read_label(q.spellings, labels ->> q.name) = ''
            ) then key end,
            case when has_bad_time and not deleted then key end
     from cases

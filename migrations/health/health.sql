@@ -9,7 +9,7 @@ begin
 end $$;
 
 select describe('health', 'A row for each thing that must work. Alert when any row is not ok.', '{
-    "component": "scheduler, workers, server, question, new cases, scoring, refit or source.",
+    "component": "The kind of thing, such as scheduler, workers, server, question, refit, map, source or webhook.",
     "name": "Which one.",
     "ok": "False when someone should look.",
     "state": "Its state in a word.",

@@ -1,6 +1,8 @@
 -- From a worker to the view: storing answers and faults.
 
-create type answered_case as (digest uuid, case_key bigint, question_key integer, contract_key integer, revision integer);
+create type answered_case as (
+    digest uuid, case_key bigint, question_key integer, contract_key integer, revision integer
+);
 
 -- Gives a score to each of these cases whose text has an answer, and returns how many that is. A score goes into the
 -- view when it is for the present revision and outranks the one there: the serving contract's ranks highest, then the
@@ -56,7 +58,8 @@ begin
         with failed as (delete from claim where digest = the_digest and lease = my_lease returning *)
         insert into failure (case_key, contract_key, revision, attempts, reason)
         select case_key, contract_key, revision, spent + present,
-               case when blame = 'outage' then 'The server went down each time that it was given this text.' else reason end
+               case when blame = 'outage' then 'The server went down each time that it was given this text.'
+                    else reason end
         from failed
         on conflict do nothing;
     else
@@ -125,10 +128,12 @@ create function count_scores() returns trigger
 language plpgsql set search_path = backscore, pg_temp as $$
 begin
     if tg_op <> 'DELETE' then
-        insert into running_count (contract_key, change) select contract_key, count(*) from added where shown_until = 'infinity' group by 1;
+        insert into running_count (contract_key, change)
+        select contract_key, count(*) from added where shown_until = 'infinity' group by 1;
     end if;
     if tg_op <> 'INSERT' then
-        insert into running_count (contract_key, change) select contract_key, -count(*) from gone where shown_until = 'infinity' group by 1;
+        insert into running_count (contract_key, change)
+        select contract_key, -count(*) from gone where shown_until = 'infinity' group by 1;
     end if;
     return null;
 end $$;

@@ -121,7 +121,7 @@ def test_an_erased_text_does_not_return_but_a_new_edit_is_taken(site):
     site.submit("1", "card XXXX")
     site.cli("forget", "--earlier-revisions", "1")
     assert "0 updated" in site.load(last_month).out
-    assert site.submit("1", " card confidential\n") == "unchanged"
+    assert site.submit("1", " card\r\nconfidential\n") == "unchanged"
     assert site.submit("1", "card XXXX, thanks") == "updated"
     assert tables_with(site, "confidential") == []
     assert present_fields(site) == {"subject": "Refund", "body": "card XXXX, thanks"}

@@ -120,6 +120,7 @@ class Story:
             self.site.apply(questions={"other": None if "other" in self.site.settings["questions"] else dict(OTHER)})
 
     def end(self):
+        self.site.apply(questions={"last": dict(OTHER)})  # no later rebuild makes up for what this one misses
         actors = [*self.writers, *self.erasers]
         for ending in [actor.thread.submit(actor.connection.commit) for actor in actors]:
             ending.result(timeout=60)

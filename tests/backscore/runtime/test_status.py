@@ -36,6 +36,7 @@ def test_cases_that_are_pending_but_in_no_queue_are_a_problem_and_retry_queues_t
 
 def test_after_a_clean_stop_status_says_not_running_and_a_crash_is_a_problem(site):
     site.apply()
+    site.sql("update backscore.question set refit_wanted_at = now() - interval '1 day'")
     said = site.cli("status").out
     assert "not running" in said
     assert "PROBLEM" not in said
