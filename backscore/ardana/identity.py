@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from backscore.ardana.answers import Answer
-from backscore.ardana.canaries import CANARY_TERMS, CANARY_TEXTS, Reading, read_canaries, same_canaries
+from backscore.ardana.canaries import CANARY_TERMS, CANARY_TEXTS, Reading, read_canaries
 from backscore.ardana.client import Ardana
 from backscore.ardana.faults import ModelChanged
 from backscore.ardana.names import Listed, answering_model, same_source, usual_name
@@ -15,8 +15,6 @@ from backscore.ardana.registry import Weights, read_weights
 from backscore.ardana.timeouts import FIRST_ANSWER_SECONDS, request_size
 from backscore.core.database import Sql
 from backscore.core.rounding import STEPS
-
-__all__ = ["CANARY_TEXTS", "FIRST_ANSWER_SECONDS", "Model", "Observation", "load_model", "same_canaries"]
 
 _SHOWN_PARTS = ("profile", "synthetic", "listing", "temperatures", "gguf_repo", "gguf_revision", "gguf_file")
 _ROUNDING = 0.001

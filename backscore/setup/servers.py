@@ -4,8 +4,8 @@ from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.core.settings import ArdanaSettings
 
-# One scores, and the other renews the lease meanwhile.
-CONNECTIONS_PER_SLOT = 2
+# One scores, one renews the lease, and one sends the heartbeat when that falls at the same moment.
+CONNECTIONS_PER_SLOT = 3
 # For the scheduler, `serve`, commands and dashboards.
 SPARE_CONNECTIONS = 20
 
@@ -28,6 +28,6 @@ def _refuse_too_many_slots(sql: Sql, slots: int) -> None:
     if slots > most and not is_pooled:
         raise UserError(
             f"`concurrency` times the number of servers is {slots}, and this Postgres has connections for {most}: it "
-            f"allows {found.connections}, and each request in flight takes {CONNECTIONS_PER_SLOT}. "
+            f"allows {found.connections}, and each request in flight takes up to {CONNECTIONS_PER_SLOT}. "
             "Lower `concurrency`. Ardana answers one request at a time, so 2 keeps it fully busy."
         )

@@ -34,7 +34,7 @@ timezone = UTC
 FIXED_SETTINGS = {
     "listen_addresses": ports.LOOPBACK,
     "unix_socket_directories": "",
-    # Two for each request in flight, so that two servers can have the highest `concurrency`.
+    # Enough for the highest `concurrency`, at three for each request in flight.
     "max_connections": "300",
     # Even an error's first line can quote a value. For this setting LOG ranks above ERROR, so errors stay out.
     "log_min_messages": "log",

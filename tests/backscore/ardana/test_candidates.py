@@ -31,7 +31,6 @@ def test_busy_workers_step_aside_so_that_each_model_is_loaded_once_and_apply_tak
                 assert Lease.take(site.database) is None
             other.confirm()
     site.ardana.configure(row_ms=0)
-    site.sql("update backscore.slot set wanted_until = '-infinity'")
     site.score()
     assert (site.progress().scored, site.ardana.stats().swaps) == (600, 2)
     assert site.ardana.stats().max_in_flight <= 2
