@@ -88,8 +88,11 @@ begin
     get diagnostics taken = row_count;
 
     insert into failure (case_key, contract_key, revision, attempts, reason)
-    select case_key, contract_key, revision, 0, 'No text: every field that the question names is empty.'
-    from unnest(batch) where text_bytes = 0
+    select case_key, contract_key, revision, 0, 'No text: every field that the question names is empty' || case
+        when c.preprocessing = 'plain-text-v1' then '.' else ', or holds only markup, images or private notes.'
+    end
+    from unnest(batch) w join contract c on c.key = w.contract_key
+    where text_bytes = 0
     on conflict do nothing;
 
     if record_scores(array(

@@ -94,7 +94,8 @@ class _Email:
     def _is_history(self, start: int, end: int) -> bool:
         """With no "... wrote:" before it, a quote may be an error message or a figure such as "> 50 users"."""
         first = next((place for place in range(start, end) if self.bare[place]), start)
-        if _leads_on(self.bare[first]) and not seam_at(self.bare, first):
+        opening = seam_at(self.bare, first)
+        if opening.forwards if opening else _leads_on(self.bare[first]):
             return False
         if any((seam := seam_at(self.bare, place)) and seam.certain for place in range(first, end)):
             return True

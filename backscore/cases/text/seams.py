@@ -30,11 +30,11 @@ _OPENS_WITH_NAME = re.compile(
 )
 _ENDS_ATTRIBUTION = re.compile(r"(?:[:\uff1a]|---|@[\w.-]++ ?>|@[\w.-]++>? wrote|書きました。?)$")
 _OWN_SENTENCE = re.compile(
-    r"\b(?:I|we|you|your|my|the|ich|wir|Ihr\w*|je|votre|vous|su|usted)\b(?![.@])|\w{5}[.!?] [A-Z]"
+    r"\b(?:I|we|you|your|my|the|ich|wir|Ihr\w*|je|votre|vous|(?<= )su|usted)\b(?![.@])|\w{5}[.!?] [A-Z]"
 )
 
 # Some exports put a whole email on one line.
-_RUN_IN_OPENING = re.compile(rf"(?<![A-Z])(?:{_COMMON_ON}) (?:[^\W\d]{{2,10}}[.,]{{0,2}} ){{0,2}}\d")
+_RUN_IN_OPENING = re.compile(rf"(?<![A-Z\"“„«])(?:{_COMMON_ON}) (?:[^\W\d]{{2,10}}[.,]{{0,2}} ){{0,2}}\d")
 _RUN_IN_END = re.compile(r"[^\d\s] ?:(?= |$)")
 _RUN_IN_NOTICE = re.compile(r"(?<!-)-{4,}+ ?[^\W\d_][^-\n]{4,30}+-{4,}+")
 _RUN_IN_HEADERS = re.compile(
@@ -52,6 +52,7 @@ class Seam:
 
 
 def seam_at(lines: Sequence[str], start: int) -> Seam | None:
+    """The seam that begins at this line, if one does. The lines are without quote marks."""
     line = lines[start]
     if not line or len(line) > _LONGEST:
         return None
@@ -59,7 +60,7 @@ def seam_at(lines: Sequence[str], start: int) -> Seam | None:
 
 
 def on_own_lines(line: str) -> Iterator[str]:
-    """Breaks a line around the first seam that is run into it."""
+    """Breaks a line around the first seam that is run into it. Each finder below gives its start, end and lines."""
     if len(line) < 30 or line[0] == ">" or (":" not in line and "----" not in line):
         yield line
     elif spans := [*_run_in_attribution(line), *_run_in_notice(line), *_run_in_headers(line)]:
@@ -124,6 +125,7 @@ def _headers(lines: Sequence[str], start: int) -> Seam | None:
 
 
 def _attribution(lines: Sequence[str], start: int) -> Seam | None:
+    """An attribution is the "On ... wrote:" above a quote. It may wrap, even just before its last word."""
     text, found = "", None
     for end in range(start, min(start + _MOST_WRAPPED, len(lines))):
         line = lines[end]
@@ -156,7 +158,7 @@ def _weigh(text: str, end: int) -> Seam | None:
     date, clock = bool(_DATE.search(text)), bool(_CLOCK.search(text))
     if not (wrote or address) or not (_OPENS_WITH_DATE.match(text) or _OPENS_WITH_NAME.match(text)):
         return None
-    if not (wrote and address and clock) and _OWN_SENTENCE.search(text.partition("<")[0]):
+    if _OWN_SENTENCE.search(text.partition("<")[0]):
         return None  # such as "On 3 May 2025 your agent wrote:"
     if wrote:
         certain = (clock and (date or address)) or (date and address and "<" in text)

@@ -75,6 +75,8 @@ def test_history_goes_from_an_email_that_an_export_put_on_one_line(seam):
         "Hello\nOn 3 March 2025 at 10:15 your agent wrote:\nWe will refund you\nBut nothing came.",
         "Hello\nOn 3 March 2025 Jo wrote:\nWe will refund you\nBut nothing came.",
         'Hello\nOn 3 March 2025 at 10:15 Jo wrote:\n"We will refund you"\nBut nothing came.',
+        "Hello\nOn 3 March 2025 at 10:15 I wrote to Support <help@example.com>:\nPlease cancel\nNobody answered.",
+        f'It says "{WROTE} We will refund you" but nothing came.',
         "Hallo\nAm 3.3.2025 um 10:15 habe ich geschrieben:\nBitte stornieren",
         "Hola\nEl 3 de marzo de 2025 a las 10:15 su agente me escribió:\nque me devolverían el dinero",
         "Please rebook\nFrom: London\nTo: Paris\nDate: 3 March 2025 10:15\nand refund the seat.",
@@ -134,8 +136,11 @@ def test_a_forwarded_message_keeps_its_content(subject, notice):
     assert text == f"{subject}\n\nCan you help?\n\nYour order\n\nRefund please".strip()
 
 
-@pytest.mark.parametrize(("notice", "marks"), [("--- Plusendita mesaĝo ---", ""), ("Plusendita mesaĝo:", "> ")])
-def test_a_forward_in_an_unknown_language_keeps_its_content(notice, marks):
+@pytest.mark.parametrize(
+    ("notice", "marks"),
+    [("--- Plusendita mesaĝo ---", ""), ("Plusendita mesaĝo:", "> "), ("\nBegin forwarded message:", "> ")],
+)
+def test_a_forward_that_is_quoted_or_in_an_unknown_language_keeps_its_content(notice, marks):
     forward = textwrap.indent(f"{notice}\n\n{HEADERS}\n\nRefund please", marks, lambda _: True)
     assert sent(f"Can you help?\n\n{forward}").endswith("Refund please")
 
