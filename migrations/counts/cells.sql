@@ -48,9 +48,9 @@ create type cell_scores as (
     repeats float8  -- how many cases of the cell have a positive's very text, on average
 );
 
--- Cases below the first random place that still waits are a random sample of their days, in whatever order the rest
--- were scored. They stand for the cases without a score. A yes-or-no question's sums are exact, but distributions
--- are costly, so those of a large cell are read for a random sample as well.
+-- The cases before the first random place that still waits are a random sample of their cell, in whatever order the rest
+-- were scored. The cell's mean is that of its scored cases, pulled toward the sample's as far as those that wait could
+-- explain the gap. A yes-or-no question's sums are exact. Distributions are costly, so a large cell's are sampled too.
 create function cell_scores(
     the_question integer, options integer, period text, attribute text, first_day date, last_day date
 ) returns setof cell_scores language plpgsql stable set search_path = backscore, pg_temp as $$
@@ -74,23 +74,19 @@ begin
     ), cell as materialized (
         select row_number() over () as id, period_start(period, day) as starts, segment,
                sum(cases)::bigint as cases, sum(scored)::bigint as scored, sum(sum_p) as sum_p,
-               sum(sum_square) as sum_square, least(1, most_read / nullif(sum(scored), 0)) as read_below,
-               least(1, min(first_waiting), most_random / sum(cases) filter (where scored < cases)) as random_below,
-               array_agg(day) as days, array_agg(scored < cases) as unfinished
+               sum(sum_square) as sum_square, least(1, most_read / greatest(sum(scored), 1)) as read_below,
+               case when sum(scored) < sum(cases) then least(min(first_waiting), most_random / sum(cases)) else 0 end
+                   as random_below
         from day_sum
         group by 2, 3
     ), picked as materialized (
-        select t.key, cell.id, place < read_below as is_read,
-               -- Labelled cases are scored first, so none of those that wait is like them.
-               d.unfinished and place < random_below and not exists (select from label_event where case_key = t.key)
-                   as is_random
+        select t.key, cell.id, place < read_below as is_read, place < random_below as is_random
         from ticket t
         cross join lateral (select random_place(t.case_id)) random (place)
-        join (cell cross join unnest(cell.days, cell.unfinished) d (day, unfinished))
-          on (d.day, coalesce(cell.segment, '')) = (t.day, coalesce(segment_of(t.attributes, attribute), ''))
-        where t.day between first_day and last_day
-          and place < (select max(greatest(read_below, case when scored < cases then random_below end)) from cell)
-          and (place < read_below or (d.unfinished and place < random_below))
+        join cell on (cell.starts, coalesce(cell.segment, ''))
+                   = (period_start(period, t.day), coalesce(segment_of(t.attributes, attribute), ''))
+        where t.day between first_day and last_day and place < greatest(read_below, random_below)
+          and place < (select max(greatest(read_below, random_below)) from cell)  -- spares most tickets the join
     ), same_text as (
         select id, count(*) filter (where is_read) as read, count(*) filter (where is_random) as random,
                min(distribution) as distribution
@@ -99,25 +95,25 @@ begin
         where v.contract_key = any (contracts)
         group by id, v.answer_id
     ), sample as (
-        select id, option, sum(read)::float8 as read, sum(read * p) as read_p, sum(read * p * p) as read_square,
-               sum(read * (read - 1) * p) as read_pairs,
-               sum(random)::float8 as random, sum(random * p) as random_p, sum(random * p * p) as random_square
+        select id, option, nullif(sum(read), 0)::float8 as read, sum(read * p) as read_p,
+               sum(read * p * p) as read_square, sum(read * (read - 1) * p) as read_pairs,
+               case when sum(random) >= fewest_random then sum(random)::float8 end as random,
+               sum(random * p) as random_p, sum(random * p * p) as random_square
         from (select *, generate_subscripts(distribution, 1) as option, unnest(distribution) as p from same_text) each
         group by id, option
     )
-    select cell.starts, cell.segment, o.option, cell.cases, cell.scored, cell.cases - reached,
-           (coalesce(sum_p, scored * read_p / nullif(read, 0), 0) + coalesce(stood_for * random_p / nullif(random, 0), 0))
-               / nullif(reached, 0),
-           (coalesce(sum_square, scored * read_square / nullif(read, 0), 0)
-               + coalesce(stood_for * random_square / nullif(random, 0), 0)) / nullif(reached, 0),
-           (case when sum_p is null and read > 0 then scored * (scored / read - 1) else 0 end
-               + coalesce(stood_for ^ 2 / nullif(random, 0), 0)) / nullif(reached, 0) ^ 2,
+    select cell.starts, cell.segment, o.option, cases, scored, case when random is null then cases - scored else 0 end,
+           (1 - pull) * coalesce(sum_p / scored, read_p / read) + coalesce(pull * random_p / random, 0),
+           (1 - pull) * coalesce(sum_square / scored, read_square / read) + coalesce(pull * random_square / random, 0),
+           case when sum_p is null then (1 - pull) ^ 2 * (1 / read - 1.0 / nullif(scored, 0)) else 0 end
+               + coalesce(waiting ^ 2 * (1 - trust), 0),
            1 + coalesce(read_pairs / nullif(read_p, 0) / read_below, 0)
     from cell
     cross join generate_series(1, options) o (option)
     left join sample on (sample.id, sample.option) = (cell.id, o.option)
-    cross join lateral (select case when random >= fewest_random then cell.cases - scored else 0 end) s (stood_for)
-    cross join lateral (select scored + stood_for) r (reached);
+    cross join lateral (select 1 - scored::float8 / cases) share (waiting)
+    cross join lateral (select waiting ^ 2 / (waiting ^ 2 + 1 / random - 1.0 / cases)) in_sample (trust)
+    cross join lateral (select coalesce(waiting + trust * (1 - waiting), 0)) toward_sample (pull);
 end $$;
 
 -- One option's probability p over the tickets of the time that the map was fitted on.

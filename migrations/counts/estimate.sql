@@ -34,7 +34,7 @@ declare
     by_square float8;
     chance float8;
 begin
-    if usual.cases is null or square_slope <= 0 then
+    if usual.cases is null or cell.mean_p is null or square_slope <= 0 then
         return (0, 0, 0)::wave;
     end if;
     by_square := log_odds(least(greatest(usual.mean_p + (cell.mean_square - usual.mean_square) / square_slope, 0), 1))

@@ -9,7 +9,7 @@ from backscore.numerics.options.option_map import MOST_OFFSET, MOST_SLOPE, Optio
 
 # A normal prior around the raw distribution, so that an option without labels stays near what the model says.
 SLOPE_SD = 0.5
-OFFSET_SD = 1.0
+OFFSET_SD = 1.5
 
 
 def fit_option_map(raw: Floats, truths: Ints, weights: Floats) -> OptionMap:

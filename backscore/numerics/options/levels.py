@@ -11,6 +11,7 @@ def errors_from_labels(p: Floats, truths: Ints, weights: Floats, groups: Ints) -
     residuals = (truths[:, None] == np.arange(p.shape[1])) - p
     # Residuals alone would make an option without labels look certain, and the map alone would miss its own misfit.
     variance = (_variance(residuals, shares, groups) + _variance(np.sqrt(p * (1 - p)), shares, groups)) / 2
+    variance += (shares @ residuals) ** 2  # what the prior holds against the labels
     rate = off_the_ends(shares @ p)
     return np.sqrt(variance) / (rate * (1 - rate))
 

@@ -1,0 +1,1 @@
+"""How well `volumes` counts, and how much the option map gains."""
