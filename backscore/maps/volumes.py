@@ -49,7 +49,7 @@ def read_volumes(
 
 
 def why_unknown(sql: Sql, question: str, volumes: list[Volume]) -> list[str]:
-    """Why some of these counts have no estimate or no interval, and what would give them one."""
+    """Why some of these counts have no estimate or no interval, or are in doubt, and what would mend that."""
     reasons = []
     if any(volume.estimate is None for volume in volumes):
         reasons.append(
@@ -57,15 +57,17 @@ def why_unknown(sql: Sql, question: str, volumes: list[Volume]) -> list[str]:
             "what is waiting, and a longer period fills in sooner."
         )
     if any(volume.estimate is not None and volume.low is None for volume in volumes):
-        standing = sql.row("counts.standing", question=question)
+        fit = sql.row("counts.fit", question=question)
         draw = f"Label a sheet from `backscore labels sample {question}`."
-        if standing.raw_is_pinned:
+        if fit.raw_is_pinned:
             cause = f"the raw score is pinned. `backscore maps use {question} --auto` undoes that."
-        elif not standing.is_fitted:
+        elif not fit.is_fitted:
             cause = f"no map has been fitted, so they only add up raw scores, which can be far off. {draw}"
-        elif standing.is_unchecked:
+        elif fit.is_unchecked:
             cause = f"the map in use does not record how sure it is. `backscore refit {question}` makes one that does."
+        elif fit.is_curve_of_pick:
+            cause = 'the map calibrates only the option that the model picks. Set the refit method to "auto".'
         else:
             cause = f"the labels so far do not speak for all tickets. {draw}"
         reasons.append(f"Backscore cannot know how far off the counts without an interval are: {cause}")
-    return reasons
+    return [*reasons, *sql.values("counts.distrust", question=question)]

@@ -21,6 +21,7 @@ def test_each_goal_applies_at_once_and_changes_no_map(site):
     site.load(labelled(rows, when=lambda n, _: n % 2))
     site.score()
     assert set(decisions(site).values()) == {None}  # costs mean nothing on raw scores
+    assert "backscore refit refund" in site.value("select reason from backscore.health where component = 'decisions'")
 
     def act(**goal):
         site.configure(refund={"act": None})
@@ -64,6 +65,7 @@ def test_an_option_that_cannot_prove_the_precision_goes_to_a_person(site):
     site.load(labelled(rows, "team", lambda n, _: n % 2))
     site.settle()
     assert set(decisions(site, "team").values()) == {"billing", "technical", None}
+    assert "do not prove 85% precision for legal," in site.value("select reason from backscore.decision_health")
     for team in teams[:2]:
         assert precision(site, rows, team, team, "team") >= 0.85
     assert all(row.decision in (row.best, None) for row in site.scores("team").values())

@@ -28,9 +28,7 @@ def test_a_wave_without_labels_is_found_and_steady_weeks_and_a_flood_of_other_ti
     weeks = [week_of(number, *size) for number, size in enumerate(sizes)]
     unfinished = [row for row in week_of(5, 350, 42) if row["created_at"].weekday() < 2]
     site.configure(refund={"refit": {"cutoff": "2026-01-19"}})
-    site.load(
-        labelled([row for week in (*weeks, unfinished) for row in week], when=lambda n, _: n < 1000 and n % 2)
-    )
+    site.load(labelled([row for week in (*weeks, unfinished) for row in week], when=lambda n, _: n < 1000 and n % 2))
     site.settle()
 
     rows = volumes(site)
@@ -61,7 +59,9 @@ def test_labels_drawn_in_a_segment_correct_and_narrow_its_count(site):
         site.label(json.loads(line)["id"], "no")
     after = volumes(site, "all", "brand")[0]
     assert (before.segment, before.labelled, after.labelled) == ("odd", 0, 100)
-    assert after.estimate < 0.55 * before.estimate
+    assert before.low > 20
+    assert after.low == 0
+    assert after.estimate < 10
     assert after.high - after.low < before.high - before.low
 
 

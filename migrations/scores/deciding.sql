@@ -1,0 +1,32 @@
+-- needs: maps/values
+-- What each question's [act] comes to, for `health` and `status`.
+
+create view decision_health (component, name, ok, state, reason, at) as
+select 'decisions', q.name, true,
+       case when decided = 0 then 'none' when undecided = 0 then 'all options' else 'some options' end,
+       case when rule.thresholds is null and not is_measured then format(
+                'People decide every ticket until a refit has measured the probabilities in use. Label some tickets if '
+                'there are no labels yet, then run `backscore refit %s`.', q.name)
+            when goal.precision is not null then concat_ws(' ',
+                'Decided from these probabilities on: ' || listed_decided || '.',
+                case when undecided > 0 then format(
+                    'The labels do not prove %s%% precision for %s, which people decide. More labels or a lower goal '
+                    'can change that.', trim_scale(100 * goal.precision), listed_undecided) end)
+       end,
+       null::timestamptz
+from goal
+join question q on q.name = goal.question and q.active
+join serving s on s.contract_key = q.serving_key
+cross join lateral (
+    select case when s.series_key is null then s.thresholds else s.learned_thresholds end,
+           exists (select from served_fit join proven_threshold using (map_key, served)
+                   where contract_key = s.contract_key)
+) rule (thresholds, is_measured)
+cross join lateral (
+    select count(threshold) as decided, count(*) - count(threshold) as undecided,
+           array_to_string((array_agg(option || ' ' || threshold) filter (where threshold is not null))[:10], ', ')
+               || case when count(threshold) > 10 then ' and others' else '' end as listed_decided,
+           array_to_string((array_agg(option) filter (where threshold is null))[:10], ', ')
+               || case when count(*) - count(threshold) > 10 then ' and others' else '' end as listed_undecided
+    from unnest(coalesce(s.options, '{no, yes}'), rule.thresholds) each (option, threshold)
+) options;
