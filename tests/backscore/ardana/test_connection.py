@@ -1,15 +1,14 @@
 """Reaching a server, and what is said when that fails."""
 
-import shutil
 import socket
 import ssl
-import subprocess
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 
 from backscore.ardana.client import Ardana
 from backscore.ardana.connection import Connection
@@ -27,14 +26,10 @@ class Healthy(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def company_server(tmp_path):
-    """The URL of a server whose certificate, in certificate.pem, no public authority has signed."""
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl on PATH")
-    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem"
-    command = f"openssl req -x509 {key} -subj /CN=company -addext subjectAltName=IP:127.0.0.1 -out certificate.pem"
-    subprocess.run(command.split(), cwd=tmp_path, capture_output=True, check=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+    """The URL of a server whose certificate was signed by the authority in ca.pem."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").configure_cert(context)
     with HTTPServer(("127.0.0.1", 0), Healthy) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
@@ -48,9 +43,9 @@ def health(url):
 
 
 def test_a_company_certificate_is_refused_by_name_until_it_is_trusted(company_server, tmp_path, monkeypatch):
-    with pytest.raises(SetupFault, match=r"certificate is not trusted \(self.signed.*trust store"):
+    with pytest.raises(SetupFault, match=r"certificate is not trusted \(unable to get local issuer.*trust store"):
         health(company_server)
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     assert health(company_server) == {"status": "ok"}
     with pytest.raises(SetupFault, match=r"not trusted \(Hostname mismatch"):
         health(company_server.replace("127.0.0.1", "localhost"))
