@@ -40,6 +40,8 @@ def forget(
     if deleted_at_source or not case_ids:
         raise UserError("Name the cases, as in `backscore forget 44192`, or pass --deleted-at-source by itself.")
     removed = forget_cases(database_of(context), case_ids, earlier_revisions=earlier_revisions)
+    if earlier_revisions and not removed["revisions"]:
+        return say("No earlier text is stored. Import or submit the redacted text first, then run this again.")
     kinds = ("cases", "revisions", "labels", "scores", "answers")
     return say("Removed " + ", ".join(counted(removed[kind], kind[:-1]) for kind in kinds if kind in removed) + ".")
 

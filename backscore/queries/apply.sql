@@ -53,7 +53,7 @@ returning key;
 select nextval('backscore.label_set_number');
 
 -- name: join_labels
-update backscore.label_event set label_set = %(into)s where label_set = %(outgoing)s;
+select backscore.join_labels(%(outgoing)s, %(into)s);
 
 -- name: join_label_sets
 with contracts as (update backscore.contract set label_set = %(into)s where label_set = %(outgoing)s),

@@ -4,19 +4,26 @@
 -- Whoever writes a row about a case holds that case's ticket row, a share of the erasure lock, or the scoring lock.
 -- Erasure takes all three in that order, and only then looks for rows, so it finds every one.
 
--- The tables that erasure clears, each with its column of revision numbers if it has one. A table joins them by
--- having a column case_key. The queue has no index on that, and is cleared by unlist_cases.
-create function tables_about_cases() returns table (name text, revision_column text) language sql stable
-set search_path = backscore, pg_temp as $$
-    select c.relname::text, case when c.relname = 'revision' then 'number' else r.attname::text end
+-- Our tables that have this column, the newest first: a table that refers to another was made after it.
+create function tables_with_column(column_name name) returns setof text
+language plpgsql stable set search_path = backscore, pg_temp as $$
+begin
+    return query
+    select c.relname::text
     from pg_depend d  -- which has an index to find a schema's tables, however many others the database holds
     join pg_class c on (d.classid, d.objid) = ('pg_class'::regclass, c.oid)
-    join pg_attribute k on (k.attrelid, k.attname) = (c.oid, 'case_key')
-    left join pg_attribute r on (r.attrelid, r.attname) = (c.oid, 'revision')
-    where (d.refclassid, d.refobjid) = ('pg_namespace'::regclass, 'backscore'::regnamespace)
-      and c.relkind = 'r' and c.relname <> 'queue'
-    order by c.oid desc  -- a table that refers to another was made after it
-$$;
+    join pg_attribute a on (a.attrelid, a.attname) = (c.oid, column_name)
+    where (d.refclassid, d.refobjid) = ('pg_namespace'::regclass, to_regnamespace('backscore')) and c.relkind = 'r'
+    order by c.oid desc;
+end $$;
+
+-- The tables that erasure clears, each with its column of revision numbers if it has one. A table joins them by
+-- having a column case_key. The queue has no index on that, and is cleared by unlist_cases.
+create view table_about_cases as
+select name, case when name = 'revision' then 'number'
+                  when name = any (array(select tables_with_column('revision'))) then 'revision' end as revision_column
+from tables_with_column('case_key') name
+where name <> 'queue';
 
 create function require_fresh_snapshots() returns void
 language plpgsql set search_path = backscore, pg_temp as $$
@@ -40,7 +47,7 @@ declare
 begin
     perform lock_erasure(shared => false), lock_scoring();
     used := array(select answer_id from score where case_key = any (keys));
-    for t in select * from tables_about_cases() where kept is null or revision_column is not null loop
+    for t in select * from table_about_cases where kept is null or revision_column is not null loop
         execute format('delete from %I where case_key = any ($1)', t.name)
                 || case when kept is null then '' else format(' and %I < $2', t.revision_column) end
         using keys, kept;

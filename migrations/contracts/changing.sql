@@ -41,3 +41,15 @@ begin
     where key = the_question;
     perform rebuild_queue(the_question);
 end $$;
+
+-- Moves one set's labels into another, with all else that is kept by label set, such as draws. Contracts follow later,
+-- under the scoring lock.
+create function join_labels(outgoing integer, joined_to integer) returns void
+language plpgsql set search_path = backscore, pg_temp as $$
+declare
+    name text;
+begin
+    for name in select * from tables_with_column('label_set') t where t not in ('contract', 'joined_label_set') loop
+        execute format('update %I set label_set = $2 where label_set = $1', name) using outgoing, joined_to;
+    end loop;
+end $$;

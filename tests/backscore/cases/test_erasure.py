@@ -78,8 +78,33 @@ def test_erasure_finds_any_table_about_cases(site):
     site.sql("create table backscore.later (case_key bigint, revision integer)")
     site.sql("insert into backscore.later select case_key, number from backscore.revision")
     site.cli("forget", "--earlier-revisions", "t0")
+    assert "No earlier text" in site.cli("forget", "--earlier-revisions", "t0").out
     site.cli("forget", "t1")
     assert site.sql("select revision from backscore.later order by 1") == [(1,), (2,)]
+
+
+def test_no_feature_keeps_a_trace_of_a_forgotten_case(site, monkeypatch):
+    monkeypatch.setenv("BACKSCORE_WEBHOOK_SECRET", "whsec_" + "a" * 32)
+    site.configure(
+        refund={"preprocessing": "email-v1", "learn": True, "act": {"threshold": 0.5}},
+        notify={"url": site.ardana.url, "backlog": True},
+        cases={"attributes": ["brand"]},
+    )
+    rows = [
+        row | {"id": f"confidential-{row['id']}", "body": f"<p>confidential {row['body']}</p>", "brand": "confidential"}
+        for row in tickets(300) + tickets(20, first=300, labelled=False)
+    ]
+    site.load([*rows, rows[0] | {"id": "confidential-empty", "body": ""}])
+    site.settle()
+    site.cli("labels", "sample", "-n", 5, "-o", "sheet.csv")
+    site.cli("release")
+    site.submit("confidential-waiting", "confidential")
+    filled = {table for table in tables_about_cases(site) if site.sql(f"select from {table} limit 1")}
+    assert filled >= {f"backscore.{table}" for table in ("prepared", "drawn_case", "event", "delivery", "failure")}
+
+    site.cli("forget", *site.scores())
+    assert (tables_with(site, "confidential"), tables_with_orphans(site)) == ([], [])
+    assert (site.value("select count(*) from backscore.answer"), site.progress()[1:5]) == (0, (0, 0, 0, 0))
 
 
 def test_erasure_has_an_index_on_every_table_that_can_be_large(site):

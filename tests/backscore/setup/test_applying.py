@@ -40,6 +40,17 @@ def test_a_label_that_commits_after_the_labels_were_joined_joins_them(site):
     ) == [("yes",)]
 
 
+def test_draws_go_along_when_labels_are_joined(site):
+    site.load(tickets(20, labelled=False))
+    site.apply(refund={"label_rule": "yes is a refund"})
+    site.score()
+    site.cli("labels", "sample", "-n", 5, "-o", "sheet.csv")
+    site.apply("--keep-labels", refund={"label_rule": "1 is a refund"})
+    assert site.sql(
+        "select from backscore.draw join backscore.contract c using (label_set) where c.label_rule = '1 is a refund'"
+    )
+
+
 def test_removing_a_question_waits_for_no_open_transaction(site, monkeypatch):
     site.configure(questions=OTHER)
     site.load(tickets(3, labelled=False))
