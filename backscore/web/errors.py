@@ -6,11 +6,11 @@ import re
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from psycopg import errors
+from psycopg import OperationalError, errors
 from sqlalchemy.exc import TimeoutError as NoFreeConnection
 from starlette.exceptions import HTTPException
 
-from backscore.core.database import DATABASE_ERRORS, describe_error, driver_error
+from backscore.core.database import describe_error, driver_error
 from backscore.core.errors import UserError
 from backscore.core.logs import describe_failure
 from backscore.web.pages import page, wants_page
@@ -47,11 +47,11 @@ def _explain(error: Exception) -> tuple[int, str]:
             return 422, _first_problem(invalid)
         case UserError():
             return 422, str(error)
-        case errors.DataError() as refusal:
+        case errors.InvalidParameterValue() | errors.DataError(sqlstate=None) as refusal:  # the latter is for NUL
             status = 410 if refusal.diag.message_hint == "trimmed" else 422
             return status, without_function_name(describe_error(refusal))
     log.error("A request failed. %s", describe_failure(error))
-    if isinstance(error, (*DATABASE_ERRORS, NoFreeConnection)):
+    if isinstance(driver_error(error), OperationalError | NoFreeConnection):
         return 503, "Postgres cannot be reached, or is busy. Try again; the server's log has the cause."
     return 500, "This is a bug in Backscore. The server's log says where."
 

@@ -36,7 +36,7 @@ end;
 -- The handout that a labeller has open, or else a new one: a conflict if they are settling, or a case to label.
 -- Null when there is none to give.
 create function hand_out(the_question integer, the_set integer, the_labeller text, settling boolean) returns bigint
-language plpgsql set search_path = backscore, pg_temp set jit = off as $$
+language plpgsql set search_path = backscore, pg_temp as $$
 declare
     given bigint;
     chosen bigint;

@@ -33,7 +33,7 @@ def present_round(sql: Sql, seat: Seat) -> Round:
     """Sooner than the scheduler would refit, since each refit improves the next draw and shows what was gained."""
     row = sql.row("labelling.round", **seat.parameters)
     scheduled = stored_settings(sql).questions[seat.question].refit.min_new_labels
-    return Round(row.answered, max(10, scheduled // 4, row.fitted_on // 10))
+    return Round(row.answered, min(scheduled, max(_DRAW_SIZE, scheduled // 4, row.fitted_on // 40)))
 
 
 def draw_if_short(database: Database, seat: Seat, least: int) -> None:
