@@ -63,9 +63,7 @@ def lay_desk(database: Database, seat: Seat) -> Desk:
         return Desk(
             questions=list(questions),
             instructions=asked.instructions,
-            label_rule=None
-            if asked.label_rule == QuestionSettings.model_fields["label_rule"].default
-            else asked.label_rule,
+            label_rule=None if asked.label_rule == "unstated" else asked.label_rule,
             answers=_answers(seat, asked),
             ticket=_ticket(sql, seat, handout),
             last=Done(*last) if last else None,

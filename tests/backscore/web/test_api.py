@@ -8,7 +8,8 @@ from urllib.parse import quote
 import pytest
 
 from tests.site import tickets, wait_for
-from tests.topics import settle_and_learn, telling_tickets
+from tests.topics import telling_tickets
+from worker.scoring import score_on_a_slot
 
 TICKET = {"fields": {"body": "I paid twice. [p=0.75]"}}
 ODD_IDS = ["a/b", "/", "a/labels/refund", "50%", "%2F", "a b+c", "#7?x=1", "é/日本", "a\tb", "..", "<i>", "a\\b"]
@@ -78,7 +79,7 @@ def test_a_wait_ends_without_a_score_and_is_not_ended_by_the_score_of_an_earlier
 def test_a_wait_and_the_feed_hold_on_for_the_learned_probability(site, web):
     site.apply(refund={"learn": True})
     site.load(telling_tickets(200))
-    settle_and_learn(site)
+    site.settle()
     app = web.client("app")
     *_, learner = events = app.get("/v1/events").json()["events"]
     assert [(each["kind"], each["detail"]) for each in events[200:]] == [
@@ -89,7 +90,8 @@ def test_a_wait_and_the_feed_hold_on_for_the_learned_probability(site, web):
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(app.put, "/v1/cases/new?wait=60", json=TICKET)
         wait_for(lambda: "new" in site.scores())
-        site.score()
+        while score_on_a_slot(site.database, lambda: False):
+            pass
         site.sql("update backscore.event set at = now() + interval '1 minute'")  # however slow this machine is
         assert app.get("/v1/cases/new?wait=0.2").json()["scores"]["refund"]["provisional"]
         assert app.get("/v1/events", params={"after": learner["cursor"]}).json()["events"] == []

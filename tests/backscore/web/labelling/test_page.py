@@ -146,3 +146,21 @@ def test_it_shows_the_text_that_the_model_read_and_ends_when_nothing_is_left(sit
     assert ">First words<" in one.page
     assert (one.send(answer="yes"), one.case) == ("7", None)
     assert "nothing left to label" in one.page
+
+
+def test_it_shows_the_range_narrowing_and_says_when_to_stop(site, web):
+    rows = tickets(1800)
+    site.load([row | {"refund": ""} if number % 18 else row for number, row in enumerate(rows)])
+    site.score()
+    site.cli("refit")
+    one = Labeller(web, "one")
+    assert "more labels would bring that to about" in one.page
+
+    site.load(rows[:1750], name="more.csv")
+    site.settle()
+    one.reload()
+    (low, high), (later_low, later_high) = (
+        [int(end.replace(",", "")) for end in found] for found in re.findall(r'aria-label="(\S+) to (\S+)"', one.page)
+    )
+    assert later_high - later_low < (high - low) / 2
+    assert "You can stop here" in one.page
