@@ -6,6 +6,7 @@ Draws are not seeded, so the figures vary a little from run to run.
 """
 
 import argparse
+import signal
 from collections import defaultdict
 
 import numpy as np
@@ -63,4 +64,5 @@ def main():
     summarise()
 
 
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped then, too
 main()

@@ -63,12 +63,10 @@ begin
     return query
     with day_sum as materialized (
         select day, segment_of(attributes, attribute) as segment, count(*) as cases,
-               count(*) filter (where contract_key = any (contracts)) as scored,
-               sum(p_yes) filter (where contract_key = any (contracts)) as sum_p,
-               sum(p_yes * p_yes) filter (where contract_key = any (contracts)) as sum_square,
-               min(random_place(case_id)) filter (where contract_key = any (contracts) is not true and not failed)
-                   as first_waiting
-        from case_value
+               count(*) filter (where is_counted) as scored, sum(p_yes) filter (where is_counted) as sum_p,
+               sum(p_yes * p_yes) filter (where is_counted) as sum_square,
+               min(random_place(case_id)) filter (where is_counted is not true and not failed) as first_waiting
+        from case_value, lateral (select contract_key = any (contracts)) score (is_counted)
         where question_key = the_question and day between first_day and last_day
         group by 1, 2
     ), cell as materialized (
@@ -94,7 +92,7 @@ begin
         cross join value_of(picked.key, the_question) v
         where v.contract_key = any (contracts)
         group by id, v.answer_id
-    ), sample as (
+    ), sample as materialized (
         select id, option, nullif(sum(read), 0)::float8 as read, sum(read * p) as read_p,
                sum(read * p * p) as read_square, sum(read * (read - 1) * p) as read_pairs,
                case when sum(random) >= fewest_random then sum(random)::float8 end as random,

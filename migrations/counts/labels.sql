@@ -1,6 +1,29 @@
 -- needs: counts/cells
 -- What the opened labels say about each cell, in a form that gives no single label away.
 
+-- All of a question's opened labels. Those of the days that are asked for come with their case's distribution,
+-- if they speak for other tickets and it may be counted.
+create function opened_labels(the_question integer, attribute text, first_day date, last_day date)
+returns table (
+    key bigint, day date, segment text, is_asked boolean, value text, weight float8, answer_id bigint,
+    distribution float8[]
+) language plpgsql stable set search_path = backscore, pg_temp set enable_nestloop = on as $$
+declare
+    contracts constant integer[] := countable_contracts(the_question);
+begin
+    return query
+    select t.key, t.day, segment_of(t.attributes, attribute), t.day between first_day and last_day, l.value,
+           l.weight::float8, v.answer_id, v.distribution
+    from label_weight l
+    join ticket t on t.key = l.case_key
+    left join lateral (
+        select * from value_of(t.key, the_question) scored
+        where t.day between first_day and last_day and l.weight is not null and scored.contract_key = any (contracts)
+        offset 0
+    ) v on true
+    where l.question_key = the_question;
+end $$;
+
 create type cell_labels as (
     starts date,
     segment text,
@@ -27,9 +50,10 @@ create type cell_labels as (
 -- secret and the set of labelled cases, so asking again gives the same.
 create function cell_labels(
     the_question integer, period text, attribute text, first_day date, last_day date, fitted_days daterange
-) returns setof cell_labels language plpgsql stable set search_path = backscore, pg_temp as $$
+) returns setof cell_labels language plpgsql stable set search_path = backscore, pg_temp
+set enable_nestloop = off  -- Postgres expects a row or two from each step, and would join them in quadratic time
+as $$
 declare
-    contracts constant integer[] := countable_contracts(the_question);
     fewest constant integer := 5;
     most_blur constant float8 := 1.5;
     secret constant text := (select id from installation);
@@ -44,11 +68,8 @@ begin
 
     return query
     with label as materialized (
-        select t.key, t.day, period_start(period, t.day) as starts, segment_of(t.attributes, attribute) as segment,
-               t.day between first_day and last_day as is_asked, l.value, l.weight
-        from label_weight l
-        join ticket t on t.key = l.case_key
-        where l.question_key = the_question and truths is not null
+        select *, period_start(period, day) as starts from opened_labels(the_question, attribute, first_day, last_day)
+        where truths is not null
     ), labelled_day as (
         select starts, segment, is_asked, count(*) as labelled, sum(key) as fingerprint,
                least(count(*), lag(count(*)) over days, lead(count(*)) over days) < fewest as near_few
@@ -75,13 +96,9 @@ begin
         ) each
         where labelled >= fewest
     ), used as materialized (
-        select cell.id, label.value, label.day, v.answer_id,
-               case when v.contract_key = any (contracts) then label.weight end as weight,
-               case when v.contract_key = any (contracts) and label.weight is not null then v.distribution end
-                   as distribution
+        select cell.id, value, day, answer_id, distribution, case when distribution is not null then weight end as weight
         from label
         join cell on (cell.starts, coalesce(cell.segment, '')) = (label.starts, coalesce(label.segment, ''))
-        cross join value_of(label.key, the_question) v
         where is_asked
     ), answered as (
         select id, array_position(truths, value) as option, count(*) as positives, count(weight) as weighed_positives,

@@ -31,7 +31,7 @@ class Confused:
 
 def for_options(sample: Sample, best: Ints, options: int) -> list[Proven]:
     """`sample` has the probability of each case's `best` option, and whether that is right."""
-    return _by_precision([_thresholds(sample.subset(best == option), None) for option in range(options)])
+    return _by_precision([_option_thresholds(sample.subset(best == option)) for option in range(options)])
 
 
 def for_no_and_yes(sample: Sample, curve: Curve | None) -> list[Proven]:
@@ -52,6 +52,22 @@ def confusion(sample: Sample, truths: Ints, best: Ints) -> list[Confused]:
     return [
         Confused(*each) for each in zip(*pairs.T.tolist(), cases.astype(int).tolist(), shares.tolist(), strict=True)
     ]
+
+
+def _option_thresholds(sample: Sample) -> list[float]:
+    """Proven with each group of near-duplicates as one case, as far as the precision over all tickets bears that out.
+
+    With its full weight, one form letter that is rightly routed would leave the proof worth a few dozen labels.
+    """
+    repeats = sample.variances / sample.weights**2
+    distinct = replace(sample, weights=sample.weights / repeats, variances=sample.variances / repeats**2)
+    thresholds = []
+    for precision, threshold in zip(PRECISIONS, _thresholds(distinct, None), strict=False):
+        passing = sample.p >= threshold - 1 / STEPS**2
+        if np.average(sample.labels[passing], weights=sample.weights[passing]) < precision:
+            return thresholds + _thresholds(sample, None)[len(thresholds) :]
+        thresholds.append(threshold)
+    return thresholds
 
 
 def _thresholds(sample: Sample, curve: Curve | None) -> list[float]:
