@@ -18,7 +18,8 @@ return least(greatest((mean_square - mean_p ^ 2) / (mean_p * (1 - mean_p) + 1e-9
 create type wave as (
     error float8,  -- if all of their difference from the usual ones comes from more or fewer positives
     gain float8,  -- how much further the share then moves than mean p does
-    belief float8  -- how much of that to believe, from 0 to 1
+    belief float8,  -- how much of that to believe, from 0 to 1
+    variance float8  -- from not knowing how much is true
 );
 
 -- More positives raise mean p by only the explained share of the rise, since the map still expects the usual rate. But
@@ -33,18 +34,23 @@ declare
     by_mean constant float8 := log_odds(cell.mean_p) - log_odds(usual.mean_p);
     by_square float8;
     chance float8;
+    wave wave;
 begin
     if usual.cases is null or cell.mean_p is null or square_slope <= 0 then
-        return (0, 0, 0)::wave;
+        return (0, 0, 0, 0)::wave;
     end if;
     by_square := log_odds(least(greatest(usual.mean_p + (cell.mean_square - usual.mean_square) / square_slope, 0), 1))
                  - log_odds(usual.mean_p);
     chance := strength / spread * (cell.repeats / (cell.cases - cell.unreached) + cell.sampling + 1.0 / usual.cases);
-    return (
-        least(greatest(by_square, least(by_mean, 0)), greatest(by_mean, 0)) * (1 / strength - 1),
-        1 / strength - 1,
-        strength ^ 2 / (strength ^ 2 + other_causes ^ 2 + chance)
-    )::wave;
+    wave.gain := 1 / strength - 1;
+    wave.error := wave.gain * least(greatest(by_square, least(by_mean, 0)), greatest(by_mean, 0));
+    wave.belief := strength ^ 2 / (strength ^ 2 + other_causes ^ 2 + chance);
+    wave.variance := greatest(
+        wave.belief * (1 - wave.belief) * wave.error ^ 2 / 2,
+        -- Weak scores are hardly believed, but the interval must still reach a wave of ordinary size that they show.
+        ((1 - wave.belief) * least(abs(wave.error) * strength ^ 2 / (strength ^ 2 + chance), 1) / 2) ^ 2
+    );
+    return wave;
 end $$;
 
 -- What is believed of the error of a cell's mean p, in log-odds.
@@ -117,8 +123,7 @@ declare
     covered constant float8 := least(coalesce(labels.stand_for, 0) / reached, 1);
     prior constant float8 := least(greatest(belief * wave.error, -10), 10);
     prior_variance constant float8 := coalesce(level_sd, no_level_sd) ^ 2
-        + (cell_sd * (1 - explained(cell.mean_p, cell.mean_square)) * news) ^ 2
-        + wave.belief * (1 - wave.belief) * wave.error ^ 2 / 2 + 1e-9;
+        + (cell_sd * (1 - explained(cell.mean_p, cell.mean_square)) * news) ^ 2 + wave.variance + 1e-9;
     updated p_error;
 begin
     if labels.weighed is null or (level_sd is null and covered < 0.5) then
