@@ -117,7 +117,11 @@ services:
         - CMD
         - python
         - -c
-        - import http.client as h; c = h.HTTPConnection('127.0.0.1', 8400); c.request('GET', '/sign-in'); c.getresponse()
+        - |
+          from http.client import HTTPConnection
+          server = HTTPConnection("127.0.0.1", 8400)
+          server.request("GET", "/sign-in")
+          assert server.getresponse().status == 200
 
   # docker compose run --rm cli import tickets.csv
   # It works in this folder, as you, so that the files which it writes outlast its container.

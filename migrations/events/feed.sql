@@ -34,7 +34,8 @@ begin
         raise exception 'backscore.events: at_most must be 1 or more.' using errcode = 'invalid_parameter_value';
     end if;
     return query
-    select e.cursor, e.kind, e.case_id, e.question, e.p, e.decision, e.best, e.p_best, e.status, e.backlog, e.detail, e.at
+    select e.cursor, e.kind, e.case_id, e.question, e.p, e.decision, e.best, e.p_best, e.status, e.backlog,
+           e.detail, e.at
     from (
         select *, bool_or(early) over (order by id) as held
         from described_event
