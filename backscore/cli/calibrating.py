@@ -119,10 +119,12 @@ def show_release(result: "Release") -> None:
                 for number, (each, picks) in enumerate(zip(choices.per_option, choices.confusion, strict=True), 1)
             ],
         )
+    say("", *result.caveats(), *[SYNTHETIC] * result.synthetic)
+    say(f"Verdict{' for the map' * bool(result.learned)}: {result.verdict}. {result.summary()}")
     if learned := result.learned:
-        say("", learned.summary())
+        say("")
         say_table(["", "Brier loss", "accuracy"], learned.table())
-    say("", *result.caveats(), *[SYNTHETIC] * result.synthetic, f"Verdict: {result.verdict}. {result.summary()}")
+        say(f"Verdict for the learner: {learned.verdict_against_map}. {learned.summary()}")
 
 
 def _show_losses(e: "Evidence") -> None:

@@ -14,9 +14,9 @@ from backscore.numerics.sampling.cases import Labelled
 from backscore.numerics.sampling.differences import FEWEST_TO_COMPARE
 
 # Drawn or otherwise sound labels that set the level well enough, whatever the others are like.
-SOUND_LABELS_THAT_SETTLE = 150
-# A fifth of what is drawn is locked, and cannot count.
-_DRAWN_FOR_EACH = 1.25
+SOUND_LABELS_THAT_SETTLE = 100
+# A fifth or more of what is drawn is locked and cannot count, and nobody should be sent back for a few more.
+_DRAWN_FOR_EACH = 2
 
 SEEN: dict[Picked, str] = {
     "score": "cover some scores far more than others",

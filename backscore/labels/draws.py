@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 import numpy as np
+from numpy.random import default_rng
 
 from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Contract
@@ -58,7 +59,7 @@ def draw(
     sql: Sql, contract: Contract, count: int, purpose: Literal["sheet", "page"], frame: Frame | None = None
 ) -> list[DrawnCase]:
     """Up to `count` cases in random order, no two of them near-duplicates. Only inside a transaction."""
-    frame, rng = frame or Frame(), np.random.default_rng()
+    frame, rng = frame or Frame(), default_rng()
     question = {"question": contract.question_key}
     within = {
         "label_set": contract.label_set,

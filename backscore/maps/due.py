@@ -10,6 +10,9 @@ from backscore.core.wording import counted
 from backscore.labels.cutoff import Cutoff, allowed, place_cutoff
 from backscore.labels.labelled import NONE, Cases, Mask, load_labelled
 
+# An erasure took a learner's weights; or cases that were kept from a fine-tuned model count again.
+_OWED = ("lessons.is_due", "finetuning.refit_is_due")
+
 
 @dataclass(frozen=True)
 class Readiness:
@@ -100,5 +103,5 @@ def assess(sql: Sql, contract: Contract) -> Readiness:
         withdrawn=withdrawn,
         new=new,
         other_settings=other_settings,
-        owed=bool(last and last.awaits_sample) or sql.value("lessons.is_due", contract=contract.key),
+        owed=bool(last and last.awaits_sample) or any(sql.value(name, contract=contract.key) for name in _OWED),
     )

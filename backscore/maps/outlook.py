@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.labels.cutoff import LOCKED_SHARE
+from backscore.maps.volumes import read_volumes
 from backscore.numerics.sampling.level import Level
 
 # More labels are worth the work if they narrow the interval by this share.
@@ -14,7 +15,7 @@ WORTHWHILE = 0.1
 
 @dataclass(frozen=True)
 class Outlook:
-    """The total of positives among all tickets, as the last fit saw it. For options, the total of wrong picks."""
+    """The total of positives among all tickets. For options, the total of wrong picks."""
 
     subject: str
     labels: int
@@ -51,13 +52,33 @@ def outlook(sql: Sql, contract: Contract, more: int = 150) -> Outlook | None:
     if not fits:
         return None
     (level, labels), tickets = fits[0], sql.value("maps.tickets", name=name)
-    subject, shares = "the total of yes", (level.rate, level.low, level.high)
+    fitted_margin = level.margin_after(0) * tickets
     if contract.terms.options:
-        subject, shares = "the total of wrong picks", (1 - level.rate, 1 - level.high, 1 - level.low)
-    estimate, low, high = (share * tickets for share in shares)
-    last_margin = fits[1][0].margin_after(0) * tickets if fits[1:] else None
-    next_margin = level.margin_after(more * (1 - LOCKED_SHARE)) * tickets
+        subject, total = (
+            "the total of wrong picks",
+            [(1 - share) * tickets for share in (level.rate, level.high, level.low)],
+        )
+    else:
+        subject = "the total of yes"
+        total = _counted(sql, name) or [share * tickets for share in (level.rate, level.low, level.high)]
+    estimate, low, high = total
+
+    def margin_with(margin: float) -> float:
+        """What the total's margin would be if the level's were this. Its other sources of doubt stay."""
+        now, then = (high - low) / 2, margin * tickets
+        return math.sqrt(now**2 - fitted_margin**2 + then**2) if now > fitted_margin else now * then / fitted_margin
+
+    last_margin = margin_with(fits[1][0].margin_after(0)) if fits[1:] else None
+    next_margin = margin_with(level.margin_after(more * (1 - LOCKED_SHARE)))
     return Outlook(subject, labels, estimate, low, high, last_margin, more, next_margin)
+
+
+def _counted(sql: Sql, question: str) -> list[float] | None:
+    """The total as `backscore count` gives it, so that nobody is shown two."""
+    for total in read_volumes(sql, question, "all"):
+        if total.estimate is not None and total.low is not None and total.high is not None:
+            return [total.estimate, total.low, total.high]
+    return None
 
 
 def label_findings(sql: Sql, contract: Contract) -> list[str]:

@@ -24,7 +24,8 @@ from candidate t
 left join lateral (
     select coalesce(p_recalibrated, p_raw) as p, map_id is not null as mapped from backscore.scores
     where case_id = t.case_id and question = %(name)s offset 0
-) scored on true;
+) scored on true
+order by t.key;
 
 -- name: store
 with stored as (

@@ -57,7 +57,7 @@ left join backscore.draw d on d.key = w.draw_key
 where f.label_set = %(label_set)s;
 
 -- name: last_found_sound
-select max(started_at) from backscore.completed_refit where contract_key = %(contract)s and biases = '[]';
+select max(started_at) from backscore.refit where contract_key = %(contract)s and biases = '[]';
 
 -- name: sources_of
 select source from backscore.first_label

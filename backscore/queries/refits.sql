@@ -73,6 +73,7 @@ select backscore.rebuild_queue(%(key)s) from backscore.progress p
 where p.question = %(name)s and (p.pending > p.before_since or %(unscored)s > 0)
   and not exists (select from backscore.server where last_answer > verified_answer)
   and backscore.lane_is_empty(%(key)s, 'new') and backscore.lane_is_empty(%(key)s, 'labelled')
+  and backscore.lane_is_empty(%(key)s, 'sample')
   and not exists (select from backscore.claim where question_key = %(key)s)
   and not exists (
       select from backscore.queue

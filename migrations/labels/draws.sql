@@ -79,20 +79,23 @@ begin atomic
     group by l.case_key, l.draw_key;
 end;
 
--- The opened labels, with the tickets that each stands for; null for one that speaks only for itself.
+-- The two kinds of weight meet by grouping, not by a join: Postgres expects one label, and would work out every draw's
+-- weights again for each.
 create view label_weight as
-select q.key as question_key, l.case_key, l.value, coalesce(seen.weight, by_draw.weight) as weight,
-       by_draw.weight is not null as drawn
-from question q
-join contract c on c.key = q.contract_key
-join current_label l on l.label_set = c.label_set
-join ticket t on t.key = l.case_key
-join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id))
-left join seen_label seen on (seen.case_key, seen.contract_key) = (l.case_key, c.key)
-left join (
-    select asked.key as question_key, w.* from question asked cross join draw_weights(asked.key, drawn_only => true) w
-    offset 0
-) by_draw on (by_draw.question_key, by_draw.case_key) = (q.key, l.case_key);
+select question_key, case_key, min(value) as value, coalesce(min(in_fit), min(by_draw)) as weight
+from (
+    select q.key, l.case_key, l.value, seen.weight, null::float8
+    from question q
+    join contract c on c.key = q.contract_key
+    join current_label l on l.label_set = c.label_set
+    join ticket t on t.key = l.case_key
+    join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id))
+    left join seen_label seen on (seen.case_key, seen.contract_key) = (l.case_key, c.key)
+    union all
+    select q.key, w.case_key, null, null, w.weight from question q cross join draw_weights(q.key, drawn_only => true) w
+) weights (question_key, case_key, value, in_fit, by_draw)
+group by question_key, case_key
+having count(value) > 0;
 
 -- Moves a random 2,000 cases ahead of the backlog, so that draws, checks and counts need not wait for all of it.
 -- They are those with the lowest hash of their id: every case below the lowest unscored hash is scored at random.

@@ -52,7 +52,7 @@ where q.active and coalesce(u.retry_at <= now(), true)
   );
 
 create view completed_refit as
-select id, contract_key, fit_settings, labelled, map_key, outcome, started_at, biases, awaits_sample from refit
+select id, contract_key, fit_settings, labelled, map_key, outcome, awaits_sample from refit
 where outcome not in ('running', 'interrupted', 'error');
 
 create view refit_health (component, name, ok, state, reason, at) as

@@ -182,6 +182,7 @@ class _Cuts:
     steps: Ints
     hits: Mass
     misses: Mass
+    distinct: Floats
     sizes: Floats  # the number of equally weighted cases that would tell as much
 
     @classmethod
@@ -196,7 +197,8 @@ class _Cuts:
             next_weight = passing(sample.variances_as(label)) / passing(sample.weights)
             return Mass(passing(sample.weights * matching), passing(sample.variances * matching), next_weight)
 
-        return cls(-steps, mass(1), mass(0), passing(sample.weights) ** 2 / passing(sample.variances))
+        sizes = passing(sample.weights) ** 2 / passing(sample.variances)
+        return cls(-steps, mass(1), mass(0), passing(sample.distinct.astype(np.float64)), sizes)
 
 
 def _proven(cuts: _Cuts, target: float) -> list[int]:
@@ -206,9 +208,9 @@ def _proven(cuts: _Cuts, target: float) -> list[int]:
     stop at once for lack of cases. So the risk is shared among several starting points, and a run that reaches the
     next one adds its share to it (the fallback procedure).
     """
-    sizes, hits = np.maximum.accumulate(cuts.sizes), np.asarray(cuts.hits.total)
+    sizes, hits = cuts.distinct, np.asarray(cuts.hits.total)
     most = np.interp(hits[-1] / target, hits + np.asarray(cuts.misses.total), sizes)
-    starts = np.searchsorted(sizes + CLEARANCE, _starting_sizes(float(most), target))
+    starts = np.searchsorted(sizes, _starting_sizes(float(most), target))
     shares = np.bincount(np.minimum(starts, len(sizes) - 1), minlength=len(sizes)) * RISK / len(starts)
     p_values = risk_of_less(cuts.hits, cuts.misses, target)
     proven, level = [], 0.0

@@ -5,7 +5,7 @@ import numpy as np
 from backscore.numerics.calibration.score_counts import Floats, Ints
 
 # A group is huge when it holds this many times the share of the volume by which chance alone moves a fit...
-HUGE = 2.0
+HUGE = 3.0
 # ...and stands well out from the next largest groups.
 PEERS, TIMES_A_PEER = 10, 3.0
 SCORE_BANDS = 8

@@ -74,8 +74,8 @@ def _variance(cases: Labelled, shares: Floats, curve: Curve) -> float:
     # Residuals alone would miss a rare surprise among heavy weights, and the curve alone its own misfit.
     observed = np.sum(np.bincount(group, shares * (cases.outcomes - fitted)) ** 2)
     expected = np.sum(np.bincount(group, shares * np.sqrt(fitted * (1 - fitted))) ** 2)
-    # A few labels may be fitted without a miss by luck, so one is added.
-    return float((observed + expected) / 2 + (shares @ shares / shares.sum()) ** 2)
+    # A few labels may be fitted without a miss by luck, so half a miss is added.
+    return float((observed + expected) / 2 + (0.5 / (group.max() + 1)) ** 2)
 
 
 def _interval(rate: float, error: float) -> tuple[float, float]:

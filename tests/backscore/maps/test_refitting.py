@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
+from backscore.maps.refit import refit_now
 from tests.site import START, tickets, wait_for, words
 
 
@@ -254,3 +255,25 @@ def test_a_map_stops_serving_once_all_its_labels_are_retracted(site):
     site.settle()
     site.cli("maps", "use", "--auto")
     assert site.progress().map_id is None
+
+
+def test_a_refit_that_keeps_being_killed_waits_ever_longer_and_lets_other_questions_go(site, monkeypatch):
+    def killed(database, sql, readiness):
+        raise KeyboardInterrupt  # which nothing catches, so the attempt stays as a kill leaves it
+
+    site.configure(questions={"other": {"instructions": "Other?", "fields": ["body"]}})
+    site.load([row | {"other": row["refund"]} for row in tickets(150)])
+    with monkeypatch.context() as patch:
+        patch.setattr("backscore.maps.attempt.build_training", killed)
+        site.score()
+        for _ in range(3):
+            with pytest.raises(KeyboardInterrupt):
+                refit_now(site.database, "refund")
+    site.settle()
+    assert (site.progress("refund").map_id, site.progress("other").map_id) == (None, "other-v1")
+    assert site.sql("select name, state from backscore.health where component = 'refit' and not ok") == [
+        ("refund", "killed")
+    ]
+    site.sql("update backscore.refit set started_at = started_at - interval '3 minutes'")
+    site.settle()
+    assert site.progress("refund").map_id == "refund-v1"

@@ -1,5 +1,6 @@
 """The one look at the locked cases."""
 
+import io
 import json
 from datetime import timedelta
 
@@ -171,3 +172,22 @@ def test_an_opened_case_that_was_dropped_and_came_back_still_bars_its_twin(site)
     site.load([rows[5] | {"refund": ""}, tickets(1, first=300)[0] | {"body": rows[5]["body"]}], name="back.csv")
     site.score()
     assert released(site)[0] == ids(range(241, 300))
+
+
+def test_a_dry_run_sizes_the_holdout_and_a_terminal_is_asked_before_a_small_one_is_spent(site, monkeypatch):
+    site.load(tickets(150))
+    site.settle()
+    before = opened(site)
+    preview = site.cli("release", "--dry-run", "--json").json()
+    assert (preview["test_count"], preview["large_enough"]) == (30, False)
+    terminal = io.StringIO("n\n")
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", terminal)
+    assert "too small" in site.refused("release")
+    assert opened(site) == before
+
+    site.load(tickets(3 * preview["needed_count"], first=150), name="more.csv")
+    site.score()
+    site.apply(refund={"refit": {"cutoff": START + timedelta(hours=120)}})
+    assert "is large enough" in site.cli("release", "--dry-run").out
+    assert "Verdict: better" in site.cli("release").out

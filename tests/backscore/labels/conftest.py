@@ -1,0 +1,1 @@
+from tests.desk import ardana, desk  # noqa: F401
