@@ -3,7 +3,8 @@
 -- name: raw_distributions
 -- Packed, in the order asked. A yes-or-no question has the two options no and yes.
 select coalesce(string_agg(
-    (select string_agg(int2send(p), '' order by position) from unnest(found.probabilities) with ordinality o (p, position)),
+    (select string_agg(int2send(p), '' order by position)
+     from unnest(found.probabilities) with ordinality o (p, position)),
     '' order by wanted.position
 ), '')
 from unnest(%(keys)s::bigint[], %(revisions)s::integer[]) with ordinality wanted (key, revision, position)

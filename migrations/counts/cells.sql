@@ -48,9 +48,10 @@ create type cell_scores as (
     repeats float8  -- how many cases of the cell have a positive's very text, on average
 );
 
--- The cases before the first random place that still waits are a random sample of their cell, in whatever order the rest
--- were scored. The cell's mean is that of its scored cases, pulled toward the sample's as far as those that wait could
--- explain the gap. A yes-or-no question's sums are exact. Distributions are costly, so a large cell's are sampled too.
+-- The cases before the first random place that still waits are a random sample of their cell, in whatever order the
+-- rest were scored. The cell's mean is that of its scored cases, pulled toward the sample's as far as those that wait
+-- could explain the gap. A yes-or-no question's sums are exact. Distributions are costly, so a large cell's are sampled
+-- too.
 create function cell_scores(
     the_question integer, options integer, period text, attribute text, first_day date, last_day date
 ) returns setof cell_scores language plpgsql stable set search_path = backscore, pg_temp as $$

@@ -96,7 +96,8 @@ begin
         ) each
         where labelled >= fewest
     ), used as materialized (
-        select cell.id, value, day, answer_id, distribution, case when distribution is not null then weight end as weight
+        select cell.id, value, day, answer_id, distribution,
+               case when distribution is not null then weight end as weight
         from label
         join cell on (cell.starts, coalesce(cell.segment, '')) = (label.starts, coalesce(label.segment, ''))
         where is_asked
@@ -119,10 +120,12 @@ begin
         group by id, option
         having sum(weighed) >= fewest
     )
-    select cell.starts, cell.segment, o.option, cell.labelled, known.positives + noise,
+    select cell.starts, cell.segment, o.option, cell.labelled,
+           least(greatest(known.positives + noise, 0), cell.labelled),
            case when is_blurred then most_blur else 0 end,
-           weighed, coalesce(weighed_positives, 0) + noise, sum_p, stand_for,
-           coalesce(weighted_positives, 0) / stand_for + noise / weighed, weighted_p / stand_for,
+           weighed, case when weighed > 0 then least(greatest(coalesce(weighed_positives, 0) + noise, 0), weighed) end,
+           sum_p, stand_for,
+           least(greatest(coalesce(weighted_positives, 0) / stand_for + noise / weighed, 0), 1), weighted_p / stand_for,
            spread / stand_for ^ 2 + (reach / weighed) ^ 2 / 3, stand_for ^ 2 / squares, in_fit,
            in_fit / (select sum(weight) from label where day <@ fitted_days)
     from cell
@@ -131,7 +134,10 @@ begin
     left join predicted on (predicted.id, predicted.option) = (cell.id, o.option)
     cross join lateral (select coalesce(answered.positives, 0)) known (positives)
     cross join lateral (
-        select case when is_blurred then least(most_blur, known.positives, cell.labelled - known.positives) else 0 end
+        -- Blurring a count of 0 can only raise it, which would add up among hundreds of options.
+        select case when is_blurred then least(
+            most_blur, least(known.positives, cell.labelled - known.positives) + 10.0 / cardinality(truths)
+        ) else 0 end
     ) blur (reach)
     cross join lateral (
         select reach * (2 * random_place(md5(concat_ws(' ', secret, the_question, fingerprint, o.option))) - 1)

@@ -4,7 +4,9 @@
 create function check_volumes_arguments(question text, period text, attribute text, since date, until date)
 returns void language plpgsql stable set search_path = backscore, pg_temp as $$
 declare
-    attributes constant text[] := array(select json_array_elements_text(settings #> '{cases,attributes}') from installation);
+    attributes constant text[] := array(
+        select json_array_elements_text(settings #> '{cases,attributes}') from installation
+    );
     questions constant text[] := array(select name from backscore.question where active order by key);
     problem constant text := case
         when question = any (questions) is not true then format(
@@ -23,71 +25,6 @@ begin
     if problem is not null then
         raise exception 'backscore.volumes: %', problem using errcode = 'invalid_parameter_value';
     end if;
-end $$;
-
--- Each option's count in each cell that has tickets. `as_wave` is the count if the scores' whole difference from the
--- usual ones were a wave.
-create function cell_counts(the_question integer, period text, attribute text, first_day date, last_day date)
-returns table (
-    starts date, segment text, option integer, cases bigint, scored bigint, labelled bigint,
-    counted cell_count, as_wave cell_count
-) language plpgsql stable set search_path = backscore, pg_temp as $$
-#variable_conflict use_column
-declare
-    -- A count may leave out this share of its cell for want of scores. Its interval then allows for all of those.
-    most_unreached constant float8 := 0.1;
-    fit record;
-begin
-    select coalesce(cardinality(c.options), 1) as options, f.level_sd,
-           (f.fitted_since at time zone i.timezone)::date as first_day,
-           (f.cutoff at time zone i.timezone)::date as last_day
-    into fit
-    from installation i
-    cross join question q
-    join contract c on c.key = q.serving_key
-    left join served_fit f on f.contract_key = c.key and f.level_sd is not null
-    where q.key = the_question;
-
-    return query
-    with modelled as materialized (
-        select s.starts, s.segment, s.option, s.cases, s.scored, s.unreached, coalesce(l.labelled, 0) as labelled,
-               coalesce(l.positives, 0) as positives, coalesce(l.blur, 0) as blur,
-               case when is_reached then count_cell(s, l, w, fit.level_sd[s.option], w.belief) end as counted,
-               case when is_reached then count_cell(s, l, w, fit.level_sd[s.option], 1) end as as_wave
-        from cell_scores(the_question, fit.options, period, attribute, first_day, last_day) s
-        left join cell_labels(the_question, period, attribute, first_day, last_day,
-                              case when fit.first_day <= fit.last_day then daterange(fit.first_day, fit.last_day, '[]') end) l
-          on (l.starts, coalesce(l.segment, ''), l.option) = (s.starts, coalesce(s.segment, ''), s.option)
-        left join usual_scores(the_question, fit.options, fit.first_day, fit.last_day) u on u.option = s.option
-        cross join lateral (select s.unreached <= most_unreached * s.cases) enough (is_reached)
-        cross join read_wave(s, u) w
-    ), bounded as (
-        -- Every label bounds its cell, even one that speaks for no other ticket.
-        select *, cases - labelled as unlabelled,
-               least(greatest((counted).estimate - positives, 0), cases - labelled) as beyond_labels
-        from modelled
-    )
-    select starts, segment, option, cases, scored, labelled,
-           case when unlabelled = 0 then exact
-                when (counted).estimate is not null then (
-                    estimate,
-                    case when (counted).low is not null then least(greatest(round((counted).low), lowest), floor(estimate)) end,
-                    case when (counted).high is not null
-                         then greatest(least(round((counted).high) + unreached, highest), ceil(estimate)) end,
-                    (counted).chance
-                )::cell_count end,
-           case when unlabelled = 0 then exact else as_wave end
-    from (
-        -- The options of a choice share out the cell's tickets.
-        select *, positives + beyond_labels * case when fit.options = 1 then 1 else coalesce(
-                   greatest(unlabelled - unreached, 0) / nullif(sum(beyond_labels) over (partition by starts, segment), 0), 1
-               ) end as estimate,
-               greatest(ceil(positives - blur), 0) as lowest, least(floor(positives + blur) + unlabelled, cases) as highest
-        from bounded
-    ) shared
-    cross join lateral (
-        select (positives, least(lowest, floor(positives)), greatest(highest, ceil(positives)), positives + 1)::cell_count
-    ) e (exact);
 end $$;
 
 -- 1 or -1 if a count rose or fell by more than chance would move it, and otherwise 0.
@@ -150,7 +87,8 @@ begin
                coalesce(labelled, 0) as labelled,
                case when cases is null then nothing else counted end as counted,
                case when cases is null then nothing else as_wave end as as_wave,
-               p.starts >= read_from and p.starts + step <= least(last_day + 1, asked.today) as is_whole
+               p.starts >= read_from and p.starts + step <= last_day + 1
+                   and p.starts <> period_start(period, asked.today) as is_whole
         from unnest(periods) p (starts)
         cross join (select segment from cell union select null where attribute is null) s
         cross join unnest(asked.options) with ordinality o (option, position)
@@ -158,7 +96,8 @@ begin
         left join cell on (cell.starts, coalesce(cell.segment, ''), cell.option)
                         = (p.starts, coalesce(s.segment, ''), o.position)
     ), compared as (
-        -- More tickets of other kinds would raise the estimate too, but not the count as a wave.
+        -- A 4% test of the estimate. A flood of other tickets raises that too, but not the count as a wave, which
+        -- must agree in a one-sided 5% test.
         select *, lag(is_whole) over series as was_whole,
                case when (counted).low is not null and (lag(counted) over series).low is not null
                     then beyond_chance(lag(counted) over series, counted, 2.05)

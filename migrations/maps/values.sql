@@ -1,5 +1,6 @@
 -- A map's values, in the form in which the views read them.
 
+-- Copies the parts of a new map's document that the views need.
 create function unpack_map() returns trigger
 language plpgsql set search_path = backscore, pg_temp as $$
 begin

@@ -2,8 +2,8 @@
 -- Which options are taken for which.
 
 create or replace view confusion as
-select q.name as question, m.map_id, c.options[pair.truth] as truth, c.options[pair.best] as best, pair.cases, pair.share,
-       pair.share / sum(pair.share) over (partition by q.key, pair.truth) as share_of_truth,
+select q.name as question, m.map_id, c.options[pair.truth] as truth, c.options[pair.best] as best, pair.cases,
+       pair.share, pair.share / sum(pair.share) over (partition by q.key, pair.truth) as share_of_truth,
        pair.share / sum(pair.share) over (partition by q.key, pair.best) as share_of_best, learner.learner_id
 from question q
 join contract c on c.key = q.serving_key

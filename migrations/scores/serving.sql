@@ -58,7 +58,8 @@ begin
     left join learning on learning.contract_key = c.key
     left join goal on goal.question = q.name
     on conflict (contract_key) do update
-    set (contract_id, map_key, map_id, option_slope, option_offsets, series_key, is_learning, thresholds, learned_thresholds)
+    set (contract_id, map_key, map_id, option_slope, option_offsets, series_key, is_learning, thresholds,
+         learned_thresholds)
       = (excluded.contract_id, excluded.map_key, excluded.map_id, excluded.option_slope, excluded.option_offsets,
          excluded.series_key, excluded.is_learning, excluded.thresholds, excluded.learned_thresholds)
     where serving is distinct from excluded;

@@ -23,8 +23,8 @@ select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
                 from unnest(weights.each) with ordinality o (weight, position)
             ))
        end as distribution,
-       coalesce(learned.best, case when overruled then array_position(weights.each, weights.runner_up) else s.choice end)
-           as best,
+       coalesce(learned.best, case when overruled then array_position(weights.each, weights.runner_up)
+                                   else s.choice end) as best,
        coalesce(learned.p_best, case when overruled then weights.runner_up * rest.per_weight
                                      when s.choice is not null then pick.p end) as p_best,
        case when c.has_levels

@@ -1,6 +1,7 @@
 """What `volumes` says of tickets whose truth is known."""
 
 import json
+import random
 from datetime import date, timedelta
 
 import psycopg
@@ -181,3 +182,20 @@ def test_counts_follow_erasure_and_a_change_of_wording(site):
     site.apply(refund={"label_rule": "Only full refunds"})
     site.settle()
     assert [(row.labelled, row.low) for row in volumes(site)] == [(0, None)]
+
+
+def test_extreme_scores_and_tiny_cells_give_ordered_numbers(site):
+    draw = random.Random(0)
+    rows = [
+        row
+        | {"body": row["body"].split("[")[0] + f"[p={draw.choice([0, 0, row['truth'], 1])}]"}
+        | {"brand": str(int(draw.expovariate(0.3)))}
+        for row in week_of(0, 300, 60)
+    ]
+    site.configure(cases={"attributes": ["brand"]}, refund=ALL_OPENED)
+    site.load(labelled(rows, when=lambda *_: draw.random() < 0.7))
+    site.settle()
+    site.submit("not scored yet", "x", MONDAY + timedelta(days=7))
+    for period in ("day", "all"):
+        for row in volumes(site, period, "brand"):
+            assert row.scored < row.cases if row.low is None else 0 <= row.low <= row.estimate <= row.high <= row.cases
