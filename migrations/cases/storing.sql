@@ -165,7 +165,7 @@ declare
     zone text;
     settings_seen integer;
     keys bigint[];
-    ids text[];
+    hashes bytea[];
     erased ticket[] := '{}';
 begin
     select id, blank_fields, timezone, settings_version into salt, blank, zone, settings_seen from installation;
@@ -195,18 +195,19 @@ begin
         select t.key, t.created_at, q.key, lane_for(t.created_at, t.timed)
         from question q cross join tickets t
         where q.active
+    ), added as (
+        select array_agg(key) as case_keys, array_agg(tombstone_for(case_id, salt)) as id_hashes from tickets
     ), counted as (
-        insert into running_count (contract_key, change) select 0, count(*) from tickets having count(*) > 0
+        insert into running_count (contract_key, change)
+        select 0, cardinality(case_keys) from added where case_keys is not null
     ), noted as (
         insert into recent_write (settings_version, case_keys)
-        select settings_seen, array_agg(key) from tickets having count(*) > 0
+        select settings_seen, case_keys from added where case_keys is not null
     )
-    select array_agg(key), array_agg(case_id) into keys, ids from tickets;
+    select case_keys, id_hashes into keys, hashes from added;
 
     -- An erasure may have committed while that statement ran, or waited for it. Any later one waits for us.
-    if exists (
-        select from unnest(ids) id where (select true from tombstone where id_sha256 = tombstone_for(id, salt))
-    ) then
+    if exists (select from tombstone where id_sha256 = any (hashes)) then
         with taken_back as (delete from ticket t where key = any (keys) and is_erased(case_id) returning t)
         select coalesce(array_agg(t), '{}') into erased from taken_back;
         delete from revision where case_key in (select key from unnest(erased));

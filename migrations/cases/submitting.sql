@@ -50,7 +50,6 @@ language plpgsql security definer set search_path = backscore, pg_temp as $$
 declare
     result record;
     the_id text := case when case_id = trimmed(case_id) then case_id else stored_case_id(case_id) end;
-    field_names text[];
     problem text := case
         when coalesce(the_id, '') = '' then 'case_id is empty. Pass the ticket''s id as text.'
         when length(the_id) > 500 or strpos(trimmed(the_id), E'\n') > 0
@@ -71,9 +70,8 @@ begin
     if problem is not null then
         raise exception 'backscore.submit: %', problem using errcode = 'invalid_parameter_value';
     end if;
-    field_names := array(select jsonb_object_keys(blank_fields) from installation);
-    if not fields ?& field_names then
-        fields := with_names(fields, field_names);
+    if (select blank_fields || fields <> fields from installation) then  -- a field that the settings name is missing
+        fields := with_names(fields, array(select jsonb_object_keys(blank_fields) from installation));
     end if;
     if attributes is not null then
         attributes := with_names(
