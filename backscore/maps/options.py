@@ -96,7 +96,7 @@ def raw_distributions(
         keys=as_array(keys),
         revisions=as_array(revisions),
     )
-    raw = np.frombuffer(packed, ">i2").reshape(-1, len(contract.terms.options) or 2) / STEPS
+    raw: Floats = np.frombuffer(packed, ">i2").reshape(-1, len(contract.terms.options) or 2) / STEPS
     if len(raw) != len(keys):
         raise UserError("A labelled case was erased while its scores were being read. Try again.")
     return raw

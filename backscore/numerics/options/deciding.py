@@ -61,7 +61,7 @@ def _option_thresholds(sample: Sample) -> list[float]:
     """
     repeats = sample.variances / sample.weights**2
     distinct = replace(sample, weights=sample.weights / repeats, variances=sample.variances / repeats**2)
-    thresholds = []
+    thresholds: list[float] = []
     for precision, threshold in zip(PRECISIONS, _thresholds(distinct, None), strict=False):
         passing = sample.p >= threshold - 1 / STEPS**2
         if np.average(sample.labels[passing], weights=sample.weights[passing]) < precision:
