@@ -148,9 +148,15 @@ select plan_by_index('mend_late_writes', replan => true);
 create function take_late_writes() returns bigint[]
 language plpgsql set search_path = backscore, pg_temp as $$
 declare
-    present integer := settings_version();
+    present integer;
     keys bigint[];
 begin
+    -- While `apply` has this row, any note may be about to turn late, so none is cleared.
+    select i.settings_version into present from installation i where exists (select from recent_write)
+    for share skip locked;
+    if not found then
+        return null;
+    end if;
     with oldest as (
         select ctid, case when settings_version < present then cardinality(case_keys) else 0 end as late
         from recent_write limit 10 * cases_per_step() for update skip locked

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backscore.setup import apply
 from backscore.setup.apply import carry_out, plan_for
 from backscore.setup.config import read_settings
 from tests.site import INSTRUCTIONS, tickets
@@ -62,4 +63,18 @@ def test_a_case_that_commits_after_the_time_zone_changed_gets_its_day_in_that_zo
         app.execute("""select backscore.submit('1', '{"body": "text"}', '2026-01-01 23:30Z')""")
         site.apply(cases={"timezone": "Europe/Berlin"})
     site.score()
+    assert site.value("select day::text from backscore.daily") == "2026-01-02"
+
+
+def test_a_tick_in_the_middle_of_apply_drops_no_note_that_apply_needs(site, monkeypatch):
+    site.apply()
+    store_source = apply._store_source
+
+    def after_a_write_and_a_tick(*arguments):
+        site.submit("1", "text", "2026-01-01 23:30Z")
+        site.sql("select backscore.tick()")
+        store_source(*arguments)
+
+    monkeypatch.setattr(apply, "_store_source", after_a_write_and_a_tick)
+    site.apply(cases={"timezone": "Europe/Berlin"})
     assert site.value("select day::text from backscore.daily") == "2026-01-02"
