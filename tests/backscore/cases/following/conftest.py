@@ -1,6 +1,6 @@
 import pytest
 
-from tests.desk import SOURCE, TABLE, Desk
+from tests.followed_table import SOURCE, TABLE, Desk
 
 
 @pytest.fixture

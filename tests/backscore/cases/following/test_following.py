@@ -3,7 +3,7 @@
 import threading
 
 from backscore.cases.following.passes import follow_source
-from tests.desk import TABLE
+from tests.followed_table import TABLE
 from tests.site import wait_for
 
 
