@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
+from migrations.public import FUNCTIONS
 from tests.deploy.manual import example, examples, page
 from tests.migrations.catalog import functions, public_views
 from tests.site import wait_for
@@ -19,7 +20,7 @@ def listed_under(heading):
 
 def test_the_page_lists_exactly_the_public_views_and_functions_and_the_columns_of_scores(site):
     assert sorted(["scores", *listed_under("The other views")]) == public_views(site)
-    assert set(listed_under("Functions")) == functions(site, "obj_description(oid, 'pg_proc') is not null")
+    assert set(listed_under("Functions")) == set(FUNCTIONS) == functions(site, "obj_description(oid) is not null")
     with site.connect() as owner:
         assert listed_under("`scores`") == [each.name for each in owner.execute("table backscore.scores").description]
 
@@ -44,8 +45,8 @@ def test_every_query_runs_as_the_role_it_names_and_as_no_lesser_one(calibrated, 
         assert roles["reader"].execute(example("sql.md", "sql", "limit 20")).fetchone().p > 0.5
 
 
-def test_the_routing_example_routes_by_score_and_falls_back(site, log_in):
-    site.apply()
+def test_the_routing_example_routes_by_decision_and_falls_back(site, log_in):
+    site.apply(refund={"act": {"threshold": 0.8}})
     app, names = log_in(site, "app"), {}
     exec(example("sql.md", "python", "def route"), names)
     route = names["route"]
