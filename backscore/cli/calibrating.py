@@ -222,5 +222,5 @@ def thresholds(
 def _advice(missed: "Shortfall") -> str:
     provable = f"They can show {missed.provable:g}. " if missed.provable else ""
     if missed.more_labels is None:
-        return f"{provable}No threshold seems to reach more, so further labels are unlikely to help."
+        return f"{provable}No threshold even seems to reach it yet, so there is no telling how many labels it takes."
     return f"{provable}About {missed.more_labels:,} more labels (`backscore labels sample`) might show it."

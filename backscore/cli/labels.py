@@ -62,7 +62,7 @@ def sample(
         f"Wrote {counted(written, 'case')} to {'standard output' if name == 'FILE' else name}.",
         written < count and "No more are left, other than near-duplicates of these.",
         ahead and ahead.sentence(),
-        f"Fill in the column {terms.question!r} with {' or '.join(terms.truths)}; a blank is no label.",
+        f"Fill in the column {terms.question!r} with one of {shortened(', '.join(terms.truths), 300)}; a blank is no label.",
         "Work from the top down. You may stop anywhere, but do not skip the hard ones.",
         terms.label_rule != "unstated" and f"The label rule: {terms.label_rule}",
         f"Then: backscore import {name}",

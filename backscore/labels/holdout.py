@@ -68,7 +68,13 @@ def find_holdout(
 def _weigh(sql: Sql, contract: Contract, cases: Cases, groups: Groups, later: Mask) -> tuple[Floats, list[Bias], float]:
     """The later cases' weights. A source is judged on all its labels, and again on the later ones alone."""
     labelled = with_origins(sql, contract, cases, load_origins(sql, contract, cases), groups)
-    everywhere = find_biases(labelled, population_around(sql, contract, cases, None) or as_population(labelled))
+    tickets = population_around(sql, contract, cases, None)
+    if not (tickets or labelled.drawn.all() or sql.value("refits.sample_is_scored", key=contract.question_key)):
+        raise UserError(
+            "Too few other tickets are scored to check the holdout's labels for bias, so nothing was opened. "
+            "Let `backscore run` score some more, then ask again."
+        )
+    everywhere = find_biases(labelled, tickets or as_population(labelled))
     holdout = labelled[later]
     population = population_around(sql, contract, cases[later], None) or as_population(holdout)
     biases = [replace(bias, cases=bias.cases[later]) for bias in everywhere if bias.picked != "score"]

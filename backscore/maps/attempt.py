@@ -1,6 +1,6 @@
 """One attempt to fit a map: open the labels, weigh them, fit, write, promote."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from backscore.maps.versions import last_fitted, map_in_use, write_map
 from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES
 from backscore.numerics.calibration.selection import CannotFit, FitCases, FittedMap, choose
 
+_UNCHECKED = " Too few other tickets are scored to check the labels for bias. Another refit follows when they are."
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -37,6 +39,7 @@ def attempt_refit(database: Database, sql: Sql, readiness: Readiness, *, awaits_
             training = build_training(database, sql, readiness)
             _record_findings(sql, readiness, training, refit_id, awaits_sample)
             attempt = _fit(sql, readiness, training)
+            attempt = replace(attempt, reason=attempt.reason + _UNCHECKED * awaits_sample)
     except Exception as error:
         attempt = Attempt("error", describe_failure(error))
     sql.run("refits.finish", id=refit_id, **asdict(attempt))

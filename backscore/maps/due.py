@@ -1,6 +1,6 @@
 """Is a refit due? Whatever might bring one calls `want_refit`, in Python or SQL, and the check that follows decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from backscore.core.contracts import Contract
@@ -36,6 +36,12 @@ class Readiness:
     def visible(self) -> Cases:
         """The cases whose labels are not locked."""
         return self.cases[allowed(self.cases, self.cutoff) | self.cases["opened"]]
+
+    def after_opening(self) -> "Readiness":
+        """As an attempt leaves the cases."""
+        cases = self.cases.copy()
+        cases["opened"] |= self.usable
+        return replace(self, cases=cases)
 
     @property
     def due(self) -> bool:

@@ -38,10 +38,12 @@ class Outlook:
         bought = (
             f" (it was ± {_about(self.last_margin)})" if self.last_margin and self.last_margin > self.margin else ""
         )
+        is_lopsided = abs(self.low + self.margin - self.estimate) > self.margin / 3
+        between = f", between {_about(self.low, self.margin)} and {_about(self.high, self.margin)}" * is_lopsided
         ahead = f"make that ± {_about(self.next_margin)}" if self.worthwhile else "hardly narrow that"
         return (
             f"On {self.labels:,} labels, {self.subject} is {_about(self.estimate, self.margin)} ± {_about(self.margin)}"
-            f"{bought}; {self.more:,} more labels would {ahead}."
+            f"{bought}{between}; {self.more:,} more labels would {ahead}."
         )
 
 

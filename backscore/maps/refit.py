@@ -23,23 +23,32 @@ def check_due_questions(database: Database) -> None:
     with database.connect() as sql:
         due = sql.rows("refits.due")
     for key, name in due:
-        with database.question_lock(key) as sql:
-            # Another scheduler may have done it while we waited for the lock.
-            attempt = _check(database, sql, name, on_request=False) if sql.value("refits.is_due", key=key) else None
-        _follow_up(database, name, attempt)
+        _check_under_lock(database, key, name, on_request=False)
 
 
 def refit_now(database: Database, question: str | None) -> "Attempt":
     with database.connect() as sql:
         contract = present_contract(sql, question)
-    with database.question_lock(contract.question_key) as sql:
-        attempt = _check(database, sql, contract.terms.question, on_request=True)
+    attempt = _check_under_lock(database, contract.question_key, contract.terms.question, on_request=True)
     assert attempt
-    _follow_up(database, contract.terms.question, attempt)
     return attempt
 
 
-def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> "Attempt | None":
+def _check_under_lock(database: Database, key: int, question: str, *, on_request: bool) -> "Attempt | None":
+    with database.question_lock(key) as sql:
+        # Another scheduler may have done it while we waited for the lock.
+        if not (on_request or sql.value("refits.is_due", key=key)):
+            return None
+        attempt, readiness = _check(database, sql, question, on_request=on_request)
+    # The check ended under the scoring lock, which these must not hold.
+    catch_up(database)
+    if attempt and attempt.outcome == "promoted":
+        with database.question_lock(key) as sql:
+            _follow_drift(database, sql, readiness.after_opening())
+    return attempt
+
+
+def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> tuple["Attempt | None", Readiness]:
     began_at = sql.value("database.clock")
     contract = present_contract(sql, question)
     key = contract.question_key
@@ -55,7 +64,7 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
 
     attempt, waits_for, awaits_sample = None, readiness.waits_for, False
     if ready and wanted:
-        # These load scikit-learn, which a question without labels does without.
+        # These load SciPy, which a question without labels does without.
         from backscore.maps.attempt import attempt_refit
         from backscore.maps.training import needs_sample
 
@@ -81,7 +90,7 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
         sql.run("refits.serve_present_contract", key=key)
         log.info("Question %s now serves its new contract.", question)
     _queue_what_was_missed(sql, readiness)
-    return attempt
+    return attempt, readiness
 
 
 def _follow_drift(database: Database, sql: Sql, readiness: Readiness) -> Readiness:
@@ -91,16 +100,6 @@ def _follow_drift(database: Database, sql: Sql, readiness: Readiness) -> Readine
     from backscore.maps.trust import check_map
 
     return assess(sql, readiness.contract) if check_map(database, sql, readiness) else readiness
-
-
-def _follow_up(database: Database, question: str, attempt: "Attempt | None") -> None:
-    """What must wait until the scoring lock is free again."""
-    catch_up(database)
-    if attempt and attempt.outcome == "promoted":
-        with database.connect() as sql:
-            contract = present_contract(sql, question)
-        with database.question_lock(contract.question_key) as sql:
-            _follow_drift(database, sql, assess(sql, contract))
 
 
 def _queue_what_was_missed(sql: Sql, readiness: Readiness) -> None:

@@ -1,4 +1,4 @@
-"""OMP_NUM_THREADS=1 python -m benchmarks.labelling [PART]... [--draws N] [--task NAME]... [--seed N]"""
+"""OMP_NUM_THREADS=1 python -m benchmarks.labelling [PART]... [--draws N] [--task NAME]... [--quick] [--seed N]"""
 
 import argparse
 from collections import Counter
@@ -19,8 +19,13 @@ PARTS = {}
 
 
 def part(*columns):
-    """Registers a function that gives one task's row of a table, or None if the task does not suit it."""
-    return lambda function: PARTS.setdefault(function.__name__, (function, columns)) and function
+    """Registers a function that gives one task's row of a table."""
+
+    def register(function):
+        PARTS[function.__name__] = function, columns
+        return function
+
+    return register
 
 
 def total_error(desk, fit):
@@ -155,17 +160,13 @@ def complete(desk, rng, draws):
 def drawing(desk, rng, draws):
     """300 labels drawn in three rounds, as a ratio to random ones: twice as many where the event is under 5%."""
     rivals = 600 if desk.outcomes.mean() < 0.05 else 300
-    drawn, random, forecasts = [], [], []
+    drawn, forecasts = [], []
     for _ in range(draws):
         team = Team(desk, rng).draw(200, rounds=2)
         forecast = team.refit().weighted.level.margin_after(80)
         drawn.append(team.draw(100).refit())
         forecasts.append(forecast / drawn[-1].weighted.level.margin_after(0))
-    for _ in range(2 * draws):
-        team = Team(desk, rng).find_some(rivals)
-        team.batches[team.batches == 0] = -1  # known to be random, so that no false alarm flatters the draws
-        team._rounds.append((1, np.ones(len(desk.scores))))
-        random.append(team.refit())
+    random = [Team(desk, rng).draw_evenly(rivals).refit() for _ in range(3 * draws)]
 
     def ratio(measure):
         return f"{np.mean([measure(fit) for fit in drawn]) / np.mean([measure(fit) for fit in random]):.2f}"
@@ -201,11 +202,12 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--task", action="append")
+    parser.add_argument("--quick", action="store_true", help="always serve the beta map")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    rng = np.random.default_rng(arguments.seed)
+    rng, Team.quick = np.random.default_rng(arguments.seed), arguments.quick
     desks = {f"simulated_{rate:.0%}": simulated_desk(rng, rate, apart) for rate, apart in ((0.02, 2.5), (0.3, 1.5))}
     if (complaints.FOLDER / "complaints.csv").exists():
         desks = complaint_desks() | desks

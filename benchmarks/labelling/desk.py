@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from backscore.labels.cutoff import LOCKED_SHARE
 from backscore.numerics.calibration.curve import Curve
-from backscore.numerics.calibration.selection import CannotFit, FitCases, choose
+from backscore.numerics.calibration.selection import FEWEST_LABELS, CannotFit, FitCases, choose
 from backscore.numerics.duplicates.grouping import group_texts
 from backscore.numerics.sampling.cases import DRAWN, Labelled, Population
 from backscore.numerics.sampling.chances import EVEN_SHARE, EVEN_SHARE_WITHOUT_A_MAP, appeal, draw_cases
@@ -83,6 +83,8 @@ class Fit:
 
 
 class Team:
+    quick = False  # always serve the beta map, which spares the contest out of fold and nine tenths of the time
+
     def __init__(self, desk, rng):
         self.desk, self.rng = desk, rng
         self.batches = np.full(len(desk.scores), UNLABELLED)
@@ -96,6 +98,12 @@ class Team:
     def find_some(self, count, among=True):
         rows = np.flatnonzero(among & (self.batches == UNLABELLED))
         return self.find(self.rng.permutation(rows)[:count])
+
+    def draw_evenly(self, count):
+        """The rival of `draw`. Its labels are known to be random, so no false alarm can count against it."""
+        self.batches[self.rng.permutation(len(self.batches))[:count]] = DRAWN
+        self._rounds.append((1, np.ones(len(self.batches))))
+        return self
 
     def draw(self, count, rounds=1):
         """As `labels sample` does, with a refit before each round."""
@@ -120,6 +128,8 @@ class Team:
         cases = Labelled(desk.scores[rows], desk.picks[rows], rows, *(column[rows] for column in columns))
         labelled = self.batches[period] != UNLABELLED
         weighted = weigh_labels(cases, Population(desk.scores[period], desk.picks[period], period, period, labelled))
+        if self.quick and weighted.fit_cases.distinct_count >= FEWEST_LABELS:
+            return Fit(weighted, weighted.smooth_curve, "beta", weighted.smooth_curve(weighted.cases.scores))
         try:
             fitted = choose(weighted.fit_cases)
         except CannotFit:

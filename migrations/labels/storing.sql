@@ -109,7 +109,7 @@ begin
               and case when is_call then e.id = top.id and e.source = the_source
                        when the_source like 'table %' then e.source like 'table %'  -- under whichever name
                        else e.source = the_source end
-            order by e.id desc limit 1
+            order by e.id + 0 desc limit 1  -- not by the index on id, which looks free while the table is empty
         ) last on true
         left join lateral (
             select e.id, e.value, e.labeled_at, e.ranked_at from label_event e
@@ -206,7 +206,7 @@ begin
           select own.settles from label_event own
           where (own.case_key, own.label_set, own.source, own.labeled_by) = (the_case, c.label_set, 'page', labeller)
             and own.retracted_at is null
-          order by own.id desc limit 1
+          order by own.id + 0 desc limit 1
       );
     return found;
 end $$;

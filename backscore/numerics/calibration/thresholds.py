@@ -47,6 +47,8 @@ class Shortfall:
 
 def table(sample: Sample) -> tuple[Threshold, ...]:
     """Thresholds 0.05 to 0.95, with 95% intervals that hold for each row alone, not for the best-looking row."""
+    # Rounding down keeps each case on its side of these thresholds, and leaves few rows.
+    sample = replace(sample, p=np.floor(sample.p * 20 + CLEARANCE) / 20).merged()
     return tuple(outcome_at(step / 20, sample) for step in range(1, 20))
 
 
@@ -211,15 +213,15 @@ def _proven(cuts: _Cuts, target: float) -> list[int]:
     sizes, hits = cuts.distinct, np.asarray(cuts.hits.total)
     most = np.interp(hits[-1] / target, hits + np.asarray(cuts.misses.total), sizes)
     starts = np.searchsorted(sizes, _starting_sizes(float(most), target))
-    shares = np.bincount(np.minimum(starts, len(sizes) - 1), minlength=len(sizes)) * RISK / len(starts)
+    firsts, shares = np.unique(np.minimum(starts, len(sizes) - 1), return_counts=True)
     p_values = risk_of_less(cuts.hits, cuts.misses, target)
-    proven, level = [], 0.0
-    for cut, (p_value, share) in enumerate(zip(p_values.tolist(), shares.tolist(), strict=True)):
-        level += share
-        if level > 0 and p_value <= level:
-            proven.append(cut)
-        else:
-            level = 0.0
+    proven: list[int] = []
+    level = 0.0
+    for first, end, share in zip(firsts, [*firsts[1:], len(sizes)], shares, strict=True):
+        level += share * RISK / len(starts)
+        failures = np.flatnonzero(p_values[first:end] > level)
+        proven += range(first, first + failures[0] if len(failures) else end)
+        level *= not len(failures)
     return proven[::-1]
 
 

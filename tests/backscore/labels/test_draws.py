@@ -24,7 +24,7 @@ def test_rounds_favour_doubtful_cases_stand_for_all_tickets_and_say_what_they_bu
     assert weights == pytest.approx(TICKETS, rel=0.1)
 
     said = site.cli("labels", "sample", "-n", 300).out
-    pattern = r"is (\d+) ± (\d+) \(it was ± (\d+)\); 300 more labels would make that ± (\d+)"
+    pattern = r"is (\d+) ± (\d+) \(it was ± (\d+)\).*; 300 more labels would make that ± (\d+)"
     total, margin, before, after = map(int, re.search(pattern, said).groups())
     assert after < margin < before
     assert abs(total - desk.total) < margin
