@@ -58,13 +58,14 @@ def sample(
         written = write_sample(sql, contract, count, frame, Destination(output, format))
         ahead = outlook(sql, contract, written) if frame.is_everything else None
     name = "FILE" if str(output) == "-" else output
+    answers = shortened(", ".join(terms.truths), 300)
     lines = [
         f"Wrote {counted(written, 'case')} to {'standard output' if name == 'FILE' else name}.",
-        written < count and "No more are left, other than near-duplicates of these.",
-        ahead and ahead.sentence(),
-        f"Fill in the column {terms.question!r} with one of {shortened(', '.join(terms.truths), 300)}; a blank is no label.",
+        "No more are left, other than near-duplicates of these." * (written < count),
+        ahead.sentence() if ahead else "",
+        f"Fill in the column {terms.question!r} with one of {answers}; a blank is no label.",
         "Work from the top down. You may stop anywhere, but do not skip the hard ones.",
-        terms.label_rule != "unstated" and f"The label rule: {terms.label_rule}",
+        f"The label rule: {terms.label_rule}" * (terms.label_rule != "unstated"),
         f"Then: backscore import {name}",
     ]
     _voice(output)("\n".join(filter(None, lines)))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+import numpy as np
+
 from backscore.core.contracts import Contract
 from backscore.core.database import Sql, as_json
 from backscore.core.settings import QuestionSettings, Settings, stored_settings
@@ -35,7 +37,7 @@ class Readiness:
     @property
     def visible(self) -> Cases:
         """The cases whose labels are not locked."""
-        return self.cases[allowed(self.cases, self.cutoff) | self.cases["opened"]]
+        return np.asarray(self.cases[allowed(self.cases, self.cutoff) | self.cases["opened"]])
 
     def after_opening(self) -> "Readiness":
         """As an attempt leaves the cases."""

@@ -53,10 +53,11 @@ class Sample:
         order = np.lexsort((self.labels, self.p))
         p, labels = self.p[order], self.labels[order]
         starts = np.flatnonzero((np.diff(p, prepend=-1) != 0) | (np.diff(labels, prepend=-1) != 0))
-        sums = {
-            name: np.add.reduceat(getattr(self, name)[order], starts) for name in ("weights", "variances", "distinct")
-        }
-        return replace(self, p=p[starts], labels=labels[starts], **sums)
+        weights, variances = (np.add.reduceat(column[order], starts) for column in (self.weights, self.variances))
+        distinct = np.add.reduceat(self.distinct[order], starts)
+        return replace(
+            self, p=p[starts], labels=labels[starts], weights=weights, variances=variances, distinct=distinct
+        )
 
     def variances_as(self, label: int) -> Floats:
         """The variances, rescaled to the weight that each row would have with this label."""

@@ -127,13 +127,13 @@ def cheapest(sample: Sample, cost_fp: float, cost_fn: float) -> tuple[Threshold,
 def outcome_at(threshold: float, sample: Sample, confidence: float = 0.95) -> Threshold:
     passing = sample.p >= threshold
     if sample.spread:
-        share = np.average(sample.spread.p >= threshold, weights=sample.spread.tickets)
+        share = float(np.average(sample.spread.p >= threshold, weights=sample.spread.tickets))
     else:
-        share = np.average(passing, weights=sample.weights) if len(passing) else 0
+        share = float(np.average(passing, weights=sample.weights)) if len(passing) else 0.0
     return Threshold(
         threshold,
         int(sample.distinct[passing].sum()),
-        float(share),
+        share,
         *_precision(threshold, sample, confidence),
         *_recall(threshold, sample, confidence),
     )

@@ -31,7 +31,7 @@ def draw_cases(
     shuffled = rng.permutation(len(groups))
     _, first, group, sizes = np.unique(groups[shuffled], return_index=True, return_inverse=True, return_counts=True)
     members = shuffled[first]
-    chances = _capped(np.bincount(group, appeals[shuffled]), count)
+    chances = _capped(np.bincount(group, appeals[shuffled]).astype(np.float64), count)
     order = np.lexsort((first, order_by[members]))
     steps = np.floor(np.append(0, np.cumsum(chances[order])) + rng.uniform(1e-6, 1 - 1e-6))
     taken = rng.permutation(order[np.diff(steps) > 0])

@@ -68,9 +68,9 @@ def contrary(found: Labelled, risk: float) -> bool:
     if len(np.unique(found.picks)) > 1:
         options = max(found.picks.max(), found.truths.max()) + 1
         picked, true = (np.bincount(each, minlength=options) / len(found) for each in (found.picks, found.truths))
-        by_luck = picked @ true
+        by_luck = float(picked @ true)
         return bool(not found.outcomes.any() or _z(found.outcomes.mean(), by_luck, len(found)) < ndtri(risk))
-    return _rank_z(found.scores, found.outcomes) < ndtri(risk)
+    return bool(_rank_z(found.scores, found.outcomes) < ndtri(risk))
 
 
 def _z(share: float, expected: float, count: int) -> float:

@@ -89,7 +89,9 @@ def ticket_spread(cases: Labelled, population: Population, weighing: Weighing, c
     """Over raw scores. The rate where no label reaches is taken to lie between the rates just below and above."""
     steps, step = np.unique(position(population.scores), return_inverse=True)
     scores = POSSIBLE_SCORES[steps]
-    unreached = np.bincount(step, ~weighing.reached) * population.scale
+    tickets, unreached = (
+        np.bincount(step, each).astype(np.float64) * population.scale for each in (None, ~weighing.reached)
+    )
     low, high = np.zeros(len(scores)), np.ones(len(scores))
     if unreached.any():
         kept = np.flatnonzero(weighing.weights)
@@ -104,7 +106,6 @@ def ticket_spread(cases: Labelled, population: Population, weighing: Weighing, c
             low[gap] = labels.rate(below)[1] if below.any() else 0
             high[gap] = labels.rate(above)[2] if above.any() else 1
     p = curve(scores)
-    tickets = np.bincount(step) * population.scale
     return Spread(
         scores, tickets, unreached, unreached * np.minimum(low, p), unreached * p, unreached * np.maximum(high, p)
     )

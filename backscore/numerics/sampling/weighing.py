@@ -58,7 +58,7 @@ def weigh(cases: Labelled, population: Population, biases: tuple[Bias, ...]) -> 
     weights = np.where(undone.cases, 1.0, sound) * (class_tickets[cases.truths] > 0)
     kept = weights > 0
     margins, _ = score_margins(cases[kept], population)
-    weights[kept] = raked(weights[kept], [*margins, (cases.truths[kept], class_tickets)])
+    weights[kept] = raked(weights[kept], [*margins, (cases.truths[kept], class_tickets.astype(np.float64))])
     return Weighing(weights, everywhere, level_weights, error, by_truth=True)
 
 
