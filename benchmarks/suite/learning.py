@@ -14,12 +14,19 @@ from benchmarks.harness.figures import judge, show
 from benchmarks.harness.filling import score_waiting
 from benchmarks.harness.fixtures import blank
 from benchmarks.harness.site import SUBMIT, copy_of, fields_of
-from benchmarks.harness.tickets import GAP, QUESTION, START, Ticket
+from benchmarks.harness.tickets import GAP, START, Ticket
 from benchmarks.harness.timing import percentile_95, seconds_for
 from benchmarks.suite.refit import time_refit
 from tests.topics import invent
 
 LOCKED = 5000
+
+_LABEL = """
+    insert into backscore.label_event (case_key, label_set, source, value)
+    select t.key, c.label_set, 'sql', (array['no', 'yes'])[truth + 1]
+    from unnest(%s::text[], %s::integer[]) given (case_id, truth)
+    join backscore.ticket t on t.case_id = given.case_id collate "C", backscore.contract c
+"""
 
 
 def run(lab):
@@ -34,9 +41,7 @@ def run(lab):
         site.apply()
         site.load(tickets[:labels])
         score_waiting(site)
-        sheet = site.folder / "labels.csv"
-        sheet.write_text(f"id,{QUESTION}\n" + "".join(f"T{n},{examples.truths[n]}\n" for n in range(labels)))
-        site.command("import", sheet)
+        site.sql(_LABEL, [ticket.id for ticket in tickets], examples.truths.tolist())
         site.sql("vacuum analyze")
 
         seconds, peak_mb = time_refit(site, labels)

@@ -13,7 +13,7 @@ Ints = NDArray[np.int64]
 
 LEAST_GAIN = 0.02  # as a share of the rival's loss
 # A learner that only ties with the map costs little, so the first needs less proof than one that rewrites every case.
-ERRORS_TO_SERVE = 1
+ERRORS_TO_SERVE = 0.5
 ERRORS_TO_REPLACE = 2
 
 
