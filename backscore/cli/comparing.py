@@ -52,9 +52,8 @@ def compare(
         contract, applied = present_contract(sql, rival.terms.question), stored_settings(sql).ardana
     if model is None and rival.model == applied.model and contract.terms.asks_like(rival.terms):
         raise UserError("That is the model and wording in use. Name another with --model or --instructions.")
-    servers = settings.ardana.model_copy(update={"servers": applied.servers})
     with progress_bar("Comparing") as update:
-        comparison = comparing.compare(database, servers, contract, rival, count, update)
+        comparison = comparing.compare(database, settings.ardana, contract, rival, count, update)
     if as_json:
         say_json(comparison)
     else:
@@ -107,6 +106,7 @@ def say_comparison(comparison: "Comparison", count_flag: str) -> None:
         f"{0 - gain.low:+.4f}). Lower is better.",
     )
     more = f"Raise {count_flag} to use {comparison.cases_unused:,} more labels." if comparison.cases_unused else None
+    more = more if comparison.changes else "Both gave every ticket the same score."
     say(
         {
             "better": "Verdict: better. To adopt it, put it in backscore.toml and run `backscore apply`.",

@@ -16,7 +16,7 @@ from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
 from backscore.core.questions import TYPES
 from backscore.core.rounding import STEPS
-from backscore.core.settings import ArdanaSettings
+from backscore.core.settings import ArdanaSettings, stored_settings
 from backscore.labels.cutoff import allowed, earliest_of_each_group
 from backscore.labels.groups import group_cases, recipes
 from backscore.labels.labelled import Cases, mark_opened, truth_names
@@ -24,7 +24,7 @@ from backscore.maps.answering import CaseText, Rival, TimedAnswer, get_answers, 
 from backscore.maps.due import assess
 from backscore.maps.finetuning import seen_by_model
 from backscore.maps.training import build_training
-from backscore.numerics.learning.blend import Floats
+from backscore.numerics.calibration.score_counts import Floats
 from backscore.numerics.learning.examples import Examples, Gain
 from backscore.numerics.learning.training import calibrated_out_of_fold
 
@@ -75,7 +75,7 @@ class Comparison:
 
 def compare(
     database: Database,
-    servers: ArdanaSettings,
+    settings: ArdanaSettings,
     contract: Contract,
     rival: Rival,
     count: int,
@@ -88,10 +88,13 @@ def compare(
             f"The settings give {present.question} other answers to choose from, so its labels cannot judge them. "
             "Compare before you change its type, options or levels."
         )
+    with database.connect() as sql:
+        # Only the servers that were applied have slots to borrow.
+        settings = settings.model_copy(update={"servers": stored_settings(sql).ardana.servers})
     pool, weights = _labelled_cases(database, contract)
     _require_enough(len(pool))
-    with candidate(database, servers, rival.model) as asked:
-        with database.question_lock(contract.question_key) as sql:
+    with candidate(database, settings, rival.model) as asked:
+        with database.connect() as sql:
             if rival.not_finetuned:
                 sql.run("finetuning.declare_untuned", model=asked.model.key)
             seen = seen_by_model(sql, present, asked.model.key, pool)
@@ -105,7 +108,7 @@ def compare(
         new = get_answers(database, asked, rival.terms, new_texts, on_progress)
     # Last, since the workers bring the present model back then anyway.
     if unanswered := [case for case in old_texts if case.case_key in new and case.case_key not in old]:
-        with candidate(database, servers, present_model.name) as again:
+        with candidate(database, settings, present_model.name) as again:
             old |= get_answers(database, again, present, unanswered, on_progress)
 
     paired = np.flatnonzero([key in old and key in new for key in cases["key"].tolist()])
@@ -146,7 +149,7 @@ def _labelled_cases(database: Database, contract: Contract) -> tuple[Cases, Floa
     distinct = np.flatnonzero(earliest_of_each_group(groups, np.ones(len(cases), np.bool_)))
     # From the highest hash down, since the fine-tuning export takes the lowest.
     distinct = distinct[np.argsort(cases["id_hash"][distinct])[::-1]]
-    return cases[distinct], np.bincount(member_of, weights)[member_of[distinct]]
+    return cases[distinct], np.bincount(member_of, weights)[member_of[distinct]].astype(np.float64)
 
 
 def _require_enough(cases: int) -> None:

@@ -1,7 +1,6 @@
 """The learner's part in a release: the frozen whole against the map, the raw score and the text alone."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from backscore.labels.labelled import Cases
 from backscore.maps.learners import StoredLearner, load_learner, read_cases
 from backscore.maps.options import around_pick, raw_distributions
 from backscore.maps.versions import StoredMap
-from backscore.numerics.learning.blend import Floats
-from backscore.numerics.learning.examples import Examples, Gain, Ints
-
-Verdict = Literal["better", "worse", "too few cases to tell"]
+from backscore.numerics.calibration.evidence import Verdict
+from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.learning.examples import Examples, Gain
 
 
 @dataclass(frozen=True)
@@ -88,15 +86,21 @@ def judge_learner(
     readings = read_cases(sql, learner, contract.terms, keys, revisions)
     mapped, learned = _through(frozen, raw, holdout["choice"] - first), learner.arrays.probabilities(raw, readings)
     over_raw, over_map = examples.gain(learned, raw), examples.gain(learned, mapped)
-    sides = (raw, mapped, learned, learner.arrays.text_probabilities(readings))
     return LearnedEvidence(
-        learner.learner_id,
-        *(Quality(examples.brier(p), examples.accuracy(p)) for p in sides),
-        over_raw,
-        over_map,
-        _verdict(over_raw),
-        _verdict(over_map),
+        learner_id=learner.learner_id,
+        raw=_quality(examples, raw),
+        mapped=_quality(examples, mapped),
+        learned=_quality(examples, learned),
+        text=_quality(examples, learner.arrays.text_probabilities(readings)),
+        gain_over_raw=over_raw,
+        gain_over_map=over_map,
+        verdict_against_raw=_verdict(over_raw),
+        verdict_against_map=_verdict(over_map),
     )
+
+
+def _quality(examples: Examples, p: Floats) -> Quality:
+    return Quality(examples.brier(p), examples.accuracy(p))
 
 
 def _through(frozen: StoredMap, raw: Floats, picks: Ints) -> Floats:

@@ -11,14 +11,13 @@ from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Terms
 from backscore.core.database import Sql
 from backscore.labels.labelled import Cases, as_array
-from backscore.numerics.learning.blend import Floats
+from backscore.numerics.calibration.score_counts import Floats
 from backscore.numerics.learning.features import MOST_CHARACTERS, Columns
 from backscore.numerics.learning.learner import UNSEEN, Learner, Readings
 
 Keys = NDArray[np.integer]
 
 _TEXTS_AT_ONCE = 2000
-_MOST_REMEMBERED = 8
 
 _remembered: dict[uuid.UUID, Learner] = {}
 
@@ -36,8 +35,9 @@ def load_learner(sql: Sql, key: int) -> StoredLearner:
     row = sql.row("learners.find", key=key)
     arrays = _remembered.get(row.weights_id)
     if arrays is None and (content := sql.packed("learners.weights", key=key)):
-        if len(_remembered) >= _MOST_REMEMBERED:
-            _remembered.clear()
+        # Weights that were erased or replaced leave this process's memory too.
+        for unused in _remembered.copy().keys() - sql.values("learners.weights_at_work"):
+            _remembered.pop(unused, None)
         arrays = _remembered[row.weights_id] = Learner.from_bytes(content)
     return StoredLearner(key, row.learner_id, row.series_key, tuple(row.attributes), arrays)
 

@@ -14,8 +14,8 @@ from backscore.maps.leaks import leaking_columns
 from backscore.maps.learners import StoredLearner, load_learner, read_cases, read_columns, stored_values, write_learner
 from backscore.maps.options import raw_distributions
 from backscore.maps.training import Training
-from backscore.numerics.learning.blend import Floats
-from backscore.numerics.learning.examples import ERRORS_TO_REPLACE, ERRORS_TO_SERVE, Examples, Ints
+from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.learning.examples import ERRORS_TO_REPLACE, ERRORS_TO_SERVE, Examples
 from backscore.numerics.learning.learner import Learner, Readings
 from backscore.numerics.learning.training import train
 
@@ -147,11 +147,7 @@ def _choose(sql: Sql, contest: _Contest, fresh: _Entry, attributes: tuple[str, .
     if not wins:
         return _Lesson("With these labels, learning from the text brings no clear gain.", _figures(contest, fresh))
     written = write_learner(sql, map_key, fresh.learner, attributes, series_key, cases, fresh.readings)
-    role = (
-        "replaces one that had learned from tickets that no longer count. It"
-        if series_key
-        else "reads the text too, and"
-    )
+    role = "replaces one whose labels no longer all count. It" if series_key else "reads the text too, and"
     return _adopt(sql, contest, fresh, written, map_key, role)
 
 

@@ -9,6 +9,9 @@ where l.key = %(key)s;
 -- name: weights
 select coalesce((select arrays from backscore.learner_weights where learner_key = %(key)s), '');
 
+-- name: weights_at_work
+select w.id from backscore.learning g join backscore.learner_weights w on w.learner_key in (g.learner_key, g.next_key);
+
 -- name: readings
 -- For those of the cases that the learner was trained on: the place among `keys` from 0, the fold and the reading.
 select coalesce(string_agg(int4send(position::integer - 1) || int2send(c.fold) || c.reading, ''), '')

@@ -1,18 +1,15 @@
-"""The blend: a multinomial logistic regression on a few signs that speak for each option.
+"""The blend: a multinomial logistic regression on a few signs, which are numbers that speak for or against an option.
 
-A blend is an array of signs by options. A yes-or-no question has the two options no and yes.
+A blend is an array of slopes, signs by options. A yes-or-no question has the two options no and yes.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from backscore.core.rounding import STEPS
+from backscore.numerics.calibration.score_counts import HALF_STEP, Floats, Ints, Mask
 
-Floats = NDArray[np.float64]
-
-_HALF_STEP = 0.5 / STEPS
-# Each sign's slope before any label is seen, and how far it may be expected to lie from that. The signs are in the
-# order of `signs`. The first half of a deviation is shared by all options, and the second is each option's own.
+# Each sign's slope before any label is seen, and how far it may be expected to lie from that. One part of that
+# deviation is shared by all options, and the other is each option's own. The order is that of `signs`.
 _EXPECTED = np.array([0.5, 0, 0, 0, 0])
 _SHARED_DEVIATION = np.array([1, 4, 1, 4, 0])
 _OWN_DEVIATION = np.array([0.1, 0.4, 0.1, 0, 1.5])
@@ -24,7 +21,7 @@ def signs(raw: Floats, text: NDArray[np.floating], ordered: bool) -> Floats:
     places = np.linspace(-1, 1, raw.shape[1]) * ordered
     return np.stack(
         [
-            np.log(raw + _HALF_STEP),
+            np.log(raw + HALF_STEP),
             text,
             np.log(np.logaddexp(0, 20 * text) / 20 + 0.01),  # a ridge value is a rough probability that can be negative
             np.outer(text @ places, places),  # among ordered levels, words for one level speak for its neighbours too
@@ -36,15 +33,15 @@ def signs(raw: Floats, text: NDArray[np.floating], ordered: bool) -> Floats:
 def apply_blend(blend: Floats, case_signs: Floats) -> Floats:
     """Each case's probabilities, which add up to 1 and are never quite 0 or 1."""
     p = np.exp(_log_probabilities(blend, case_signs))
-    return p * (1 - 2 * _HALF_STEP) + 2 * _HALF_STEP / p.shape[1]
+    return np.asarray(p * (1 - 2 * HALF_STEP) + 2 * HALF_STEP / p.shape[1])
 
 
-def cases_for_blend(among: NDArray[np.bool_], options: int) -> NDArray[np.int64]:
+def cases_for_blend(among: Mask, options: int) -> Ints:
     """The newest of these cases: as many as a blend has a use for."""
     return np.flatnonzero(among)[-_MOST_CELLS // options :]
 
 
-def fit_blend(case_signs: Floats, truths: NDArray[np.int64], weights: Floats) -> Floats:
+def fit_blend(case_signs: Floats, truths: Ints, weights: Floats) -> Floats:
     """The most probable blend. A weight of 1 counts as one case against what is expected without labels."""
     from scipy.optimize import minimize  # slow to import, and applying a blend does without it
 
@@ -71,7 +68,7 @@ def fit_blend(case_signs: Floats, truths: NDArray[np.int64], weights: Floats) ->
         gradient = np.append(pull.sum(axis=1) * _SHARED_DEVIATION, (pull - means * pull[-1]) * _OWN_DEVIATION[:, None])
         deviations = point * units
         loss = deviations @ deviations / 2 - weights @ log_p[np.arange(cases), truths]
-        return loss, (gradient + deviations) * units
+        return float(loss), (gradient + deviations) * units
 
     # No slope may turn negative: leaving a case out lowers its own option's value a little, which would give it away.
     lowest = -_EXPECTED[:-1] / _SHARED_DEVIATION[:-1] / units[: count - 1]

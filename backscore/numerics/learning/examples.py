@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from backscore.numerics.learning.blend import Floats
-
-Ints = NDArray[np.int64]
+from backscore.numerics.calibration.score_counts import Floats, Ints
 
 LEAST_GAIN = 0.02  # as a share of the rival's loss
 # A learner that only ties with the map costs little, so the first needs less proof than one that rewrites every case.

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from backscore.numerics.learning.blend import Floats, apply_blend, signs
+from backscore.numerics.calibration.score_counts import Floats
+from backscore.numerics.learning.blend import apply_blend, signs
 from backscore.numerics.learning.features import Columns, Vocabulary, feature_rows
 
 UNSEEN = -1  # the fold of a case that the learner was not trained on

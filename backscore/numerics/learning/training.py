@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from backscore.numerics.learning.blend import Floats, cases_for_blend, fit_blend, signs
-from backscore.numerics.learning.examples import Examples, Ints
+from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.learning.blend import cases_for_blend, fit_blend, signs
+from backscore.numerics.learning.examples import Examples
 from backscore.numerics.learning.features import MOST_CHARACTERS, Columns, Vocabulary, feature_rows
 from backscore.numerics.learning.learner import Learner, Readings, blend_by_fold
 from backscore.numerics.learning.ridge import MOST_SOLVED_EXACTLY, fit_ridge
