@@ -14,7 +14,13 @@ from backscore.core.database import Sql, as_json
 from backscore.core.errors import UserError
 from backscore.core.settings import stored_settings
 from backscore.numerics.duplicates.grouping import group_texts
-from backscore.numerics.sampling.chances import EVEN_SHARE, EVEN_SHARE_WITHOUT_A_MAP, appeal, draw_cases
+from backscore.numerics.sampling.chances import (
+    EVEN_SHARE,
+    EVEN_SHARE_WITHOUT_A_MAP,
+    appeal,
+    draw_cases,
+    label_worth,
+)
 
 # Scores are read for a random pool, and texts for a shortlist of it, whatever the size of the backlog.
 POOL, POOL_OF_A_BACKLOG = 20_000, 2000
@@ -76,7 +82,8 @@ def draw(
         return []
 
     p = np.array([case.p for case in pool], np.float64)
-    appeals = appeal(p, EVEN_SHARE if any(case.mapped for case in pool) else EVEN_SHARE_WITHOUT_A_MAP)
+    has_map = any(case.mapped for case in pool)
+    appeals = appeal(p, EVEN_SHARE if has_map else EVEN_SHARE_WITHOUT_A_MAP)
     listed, list_chances = draw_cases(appeals, p, np.arange(len(pool)), wanted, rng)
     cases = [pool[each] for each in listed]
     texts = stored_texts(sql, contract.terms, [case.key for case in cases], [case.first_revision for case in cases])
@@ -94,6 +101,7 @@ def draw(
         **question,
         **within,
         purpose=purpose,
+        worth=label_worth(p) if has_map else 1.0,
         last_key=pool[0].last_key,
         candidates=pool[0].candidates,
         keys=[case.key for case in drawn],

@@ -79,11 +79,7 @@ def _weigh(sql: Sql, contract: Contract, cases: Cases, groups: Groups, later: Ma
     population = population_around(sql, contract, cases[later], None) or as_population(holdout)
     biases = [replace(bias, cases=bias.cases[later]) for bias in everywhere if bias.picked != "score"]
     unsound = picked_by_answer(biases, len(holdout))
-    for bias in find_biases(holdout, population):
-        # A small holdout of a rare event may well have no positive.
-        is_luck = bias.picked == "one answer" and not everywhere and holdout.truths[bias.cases].mean() < 0.5
-        if not is_luck:
-            biases.append(replace(bias, cases=bias.cases & ~unsound))
+    biases += [replace(bias, cases=bias.cases & ~unsound) for bias in find_biases(holdout, population)]
     biases = [bias for bias in biases if bias.cases.any()]
     # A test must not rest on an estimated level, so labels that were picked by truth are left out too.
     weighing = weigh(

@@ -29,8 +29,10 @@ order by t.key;
 
 -- name: store
 with stored as (
-    insert into backscore.draw (question_key, label_set, purpose, since, until, segment, last_case_key, candidates)
-    values (%(question)s, %(label_set)s, %(purpose)s, %(since)s, %(until)s, %(segment)s, %(last_key)s, %(candidates)s)
+    insert into backscore.draw (question_key, label_set, purpose, since, until, segment, last_case_key, candidates,
+                                worth)
+    values (%(question)s, %(label_set)s, %(purpose)s, %(since)s, %(until)s, %(segment)s, %(last_key)s, %(candidates)s,
+            %(worth)s)
     returning key
 )
 insert into backscore.drawn_case (case_key, draw_key, position, chance)

@@ -11,7 +11,13 @@ from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.selection import FEWEST_LABELS, CannotFit, FitCases, choose
 from backscore.numerics.duplicates.grouping import group_texts
 from backscore.numerics.sampling.cases import DRAWN, Labelled, Population
-from backscore.numerics.sampling.chances import EVEN_SHARE, EVEN_SHARE_WITHOUT_A_MAP, appeal, draw_cases
+from backscore.numerics.sampling.chances import (
+    EVEN_SHARE,
+    EVEN_SHARE_WITHOUT_A_MAP,
+    appeal,
+    draw_cases,
+    label_worth,
+)
 from backscore.numerics.sampling.weighted import WeightedLabels, weigh_labels
 from tests import complaints
 
@@ -114,7 +120,7 @@ class Team:
             taken, chances = draw_cases(appeals, p, self.desk.groups[left], count // rounds, self.rng)
             alone = (self.batches != UNLABELLED).astype(float)
             alone[left[taken]] = 1 / chances
-            self._rounds.append((len(taken) / len(left), alone))
+            self._rounds.append(((1 if curve is RAW else label_worth(p)) * len(taken) / len(left), alone))
             self.batches[left[taken]] = DRAWN
         return self
 

@@ -52,13 +52,13 @@ where nearly_all or (answers_draw and not only_yes);
 
 -- The tickets that each labelled case stands for by the draws' chances. One draw alone gives an unbiased total of its
 -- frame: its own cases count by their chance, and those that were taken or labelled before it count once. The draws
--- that cover a case are averaged, each by the share of its candidates that it labelled (Des Raj's estimator).
+-- that cover a case are averaged, by their worth and the share of candidates labelled (Des Raj's estimator).
 create function draw_weights(the_question integer, drawn_only boolean)
 returns table (case_key bigint, draw_key integer, weight float8) language sql stable
 begin atomic
     with drawn as materialized (select * from drawn_label where question_key = the_question),
     round as materialized (
-        select d.*, labels / d.candidates::float8 as rate
+        select d.*, d.worth * labels / d.candidates as rate
         from draw d join (select draw_key, count(*) as labels from drawn group by 1) answered on answered.draw_key = d.key
     ), labelled as (
         select case_key, draw_key, chance, null::timestamptz as recorded_at from drawn

@@ -61,7 +61,13 @@ class FitCases:
     def curve(self, method: Callable[[ScoreCounts], Curve], rows: Mask | slice = slice(None)) -> Curve:
         """Its shape comes from where the labels are, and its level from where the tickets are."""
         shape = method(self.counts(self.shape_weights, rows))
-        return shape if method is methods.isotonic else methods.levelled(shape, self.counts(self.level_weights, rows))
+        if method is methods.isotonic:
+            return shape
+        # Weights that are light where labels vary most tell the level better than their effective count suggests.
+        p, weights = shape(self.scores[rows]), self.level_weights[rows]
+        deviations = weights * np.sqrt(p * (1 - p))
+        worth = weights @ (p * (1 - p)) / np.sum(np.bincount(self.groups[rows], deviations) ** 2)
+        return methods.levelled(shape, self.counts(worth * self.level_weights, rows))
 
     def out_of_fold(self, method: Callable[[ScoreCounts], Curve]) -> Floats:
         """Each case's probability under a curve fitted without its group."""

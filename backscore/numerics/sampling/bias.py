@@ -72,9 +72,14 @@ def _suspect_batches(cases: Labelled, population: Population) -> list[Mask]:
     risk = RISK / max(len(batches), 1)
     sound, suspects = cases.drawn, []
     enough_drawn = sound.sum() >= FEWEST_TO_COMPARE
-    for batch in sorted(batches, key=lambda each: np.ptp(cases.truths[each]) == 0):
+    # Batches with one answer come last, and of those the ones that say only no.
+    for batch in sorted(batches, key=lambda each: (np.ptp(cases.truths[each]) == 0, not cases.truths[each].any())):
         found, yardstick = cases[batch], cases[cases.drawn if enough_drawn else sound]
-        if is_complete(found, population) or not _differs(found, yardstick, population, risk):
+        # Only noes may be a rare event's luck, unless the yeses have come separately.
+        is_one_sided = (
+            np.ptp(found.truths) == 0 and len(yardstick) < FEWEST_TO_COMPARE and (found.truths.any() or suspects)
+        )
+        if is_complete(found, population) or not (is_one_sided or _differs(found, yardstick, population, risk)):
             sound = sound | batch
         else:
             suspects.append(batch)
@@ -91,8 +96,6 @@ def _batches(cases: Labelled) -> list[Mask]:
 def _differs(found: Labelled, sound: Labelled, population: Population, risk: float) -> bool:
     if differences.contrary(found, risk):
         return True
-    if np.ptp(found.truths) == 0 and len(sound) < FEWEST_TO_COMPARE:
-        return True  # a rare event, or a tag that is set only on no: nothing can tell which
     if len(population) >= FEWEST_TO_COMPARE and differences.scores_differ(
         found, tickets_around(found, population), risk
     ):

@@ -21,6 +21,12 @@ def appeal(p: Floats, even_share: float) -> Floats:
     return np.asarray(np.where(known, even_share + (1 - even_share) * deviation / deviation[known].mean(), 1.0))
 
 
+def label_worth(p: Floats) -> float:
+    """How many evenly drawn labels one label drawn by its appeal is worth for a total, if `p` is right."""
+    variances = np.nan_to_num(p * (1 - p))
+    return float(variances.sum() / np.sum(variances / appeal(p, EVEN_SHARE))) if variances.any() else 1.0
+
+
 def draw_cases(
     appeals: Floats, order_by: Floats, groups: Ints, count: int, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:

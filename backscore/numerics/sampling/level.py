@@ -10,7 +10,7 @@ from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.samples import Sample, Spread
 from backscore.numerics.calibration.score_counts import POSSIBLE_SCORES, Floats, off_the_ends, position
 from backscore.numerics.sampling.cases import Labelled, Population
-from backscore.numerics.sampling.chances import EVEN_SHARE, appeal
+from backscore.numerics.sampling.chances import label_worth
 from backscore.numerics.sampling.weighing import Weighing
 
 Z = 1.96
@@ -64,7 +64,7 @@ def estimate_level(cases: Labelled, population: Population, weighing: Weighing, 
         rate,
         max(float(low), 0.0),
         min(float(high), 1.0),
-        float(np.mean(p * (1 - p) / appeal(p, EVEN_SHARE))),
+        float(np.mean(p * (1 - p))) / label_worth(p),
     )
 
 

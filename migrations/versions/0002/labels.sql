@@ -20,7 +20,8 @@ create table draw (
     until date,  -- inclusive
     segment jsonb not null,  -- attributes and their values
     last_case_key bigint not null,  -- later cases were not there to be drawn
-    candidates bigint not null
+    candidates bigint not null,
+    worth double precision not null default 1  -- of each of its labels, in evenly drawn ones
 );
 
 create table drawn_case (

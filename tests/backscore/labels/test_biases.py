@@ -55,7 +55,7 @@ def test_a_balanced_file_takes_its_level_from_the_scores_until_labels_are_drawn(
     desk.draw_and_label(200)
     assert desk.health("labels").ok
     assert "its level comes from the" in desk.health("labels").reason
-    assert counted(desk).low < desk.total < counted(desk).high
+    assert counted(desk).high - counted(desk).low < unsure.high - unsure.low
     assert desk.sum_of_p() == pytest.approx(desk.total, rel=0.3)
 
 

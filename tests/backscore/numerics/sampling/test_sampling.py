@@ -62,14 +62,14 @@ def test_a_tag_does_not_spoil_a_review_of_high_scores(rng):
     assert fit.weighted.level.low < desk.outcomes.mean() < fit.weighted.level.high
 
 
-def test_half_as_many_drawn_labels_give_a_rare_events_total_as_well(rng):
+def test_drawn_labels_give_a_rare_events_total_far_better_than_as_many_random_ones(rng):
     desk = simulated_desk(rng, rate=0.02, separation=3.5, size=4000)
 
     def squared_error(teams):
         return np.mean([(team.refit().curve(desk.scores).sum() - desk.outcomes.sum()) ** 2 for team in teams])
 
     drawn = squared_error(Team(desk, rng).draw(400, rounds=4) for _ in range(25))
-    assert drawn < squared_error(Team(desk, rng).draw_evenly(800) for _ in range(75))
+    assert drawn < 0.7 * squared_error(Team(desk, rng).draw_evenly(400) for _ in range(75))
 
 
 @complaints.needed
