@@ -18,7 +18,11 @@ def describe_cases(summary: ImportSummary, *, dry_run: bool) -> Iterator[str]:
     )
     yield f"Read {counted(staged.rows, 'row')}{outcome * bool(file.fields)}."
     if file.rows == "comments":
-        yield "Each row is a comment. Only a ticket's opening message is read, and never a private note."
+        yield "Each row is a comment, and only a ticket's opening message is read. " + (
+            f"Private notes are known by {listed(columns)}, and stay out."
+            if (columns := [marker.column for marker in file.markers if marker.mark == "private"])
+            else "No column is known to mark private notes. If one does, call it `public` or `private`."
+        )
     elif staged.repeated_ids:
         winner = "row with the latest update" if file.layout.update_time else "last row of an id"
         yield f"{counted(staged.repeated_ids, 'row')} had an id that comes again. The {winner} counts."

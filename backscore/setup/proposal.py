@@ -4,9 +4,9 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 
 from backscore.cases.columns import FileOptions, open_source_file
+from backscore.cases.comment_words import as_flag
 from backscore.cases.files.guess import Guess, guess_columns, likelier_order
 from backscore.cases.files.layout import NO_COLUMN, usual_id_column, usual_time_column
-from backscore.cases.files.profiles import as_flag
 from backscore.cases.files.records import UnsettledOrder
 from backscore.cases.files.table import Table, open_table
 from backscore.core.errors import UserError

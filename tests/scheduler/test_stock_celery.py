@@ -57,7 +57,7 @@ def test_a_signal_ends_a_request_that_hangs_and_leaves_no_process(site):
 def test_events_show_tasks_and_a_failure_with_its_frames_and_without_its_message(site):
     site.load(tickets(3))
     # Settings that cannot be read make the refit fail with an error that quotes them.
-    site.sql("""update backscore.installation set settings = '{"questions": "private words"}'""")
+    site.sql("""update backscore.installation set settings = '{"questions": {}, "cases": "private words"}'""")
     monitor, events = Celery(set_as_current=False), []
     monitor.conf.update(broker_settings(site.redis_url, site.value("select id from backscore.installation")))
     with monitor.connection() as connection:

@@ -8,7 +8,14 @@ from itertools import pairwise
 from statistics import median_low
 from zoneinfo import ZoneInfo
 
-from backscore.cases.files.layout import early_time_columns, likely_id_columns, usual_id_column, usual_time_column
+from backscore.cases.comment_words import flag_meanings
+from backscore.cases.files.layout import (
+    early_time_columns,
+    likely_id_columns,
+    update_time_column,
+    usual_id_column,
+    usual_time_column,
+)
 from backscore.cases.files.marks import Mark, comment_markers, mark_of
 from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, names_a_ticket_id
 from backscore.cases.files.profiles import Profile, profile_columns, resemble
@@ -41,7 +48,10 @@ def guess_columns(table: Table) -> Guess:
     time = usual_time_column(table) or _creation_time([profiles[column] for column in times])
     text = text_columns(table, profiles)
     ids = [column for column in (usual_id_column(table), *likely_id_columns(profiles)) if column not in (None, *text)]
-    thread = next((column for column in ids if column and text and _has_comment_rows(profiles, column, text)), None)
+    updated = update_time_column(table)
+    thread = next(
+        (column for column in ids if column and text and _has_comment_rows(profiles, column, text, updated)), None
+    )
     id = thread or next(iter(ids), None)
     categories = {
         column: [value for value, _ in profile.values.most_common()]
@@ -86,7 +96,7 @@ def _creation_time(candidates: Sequence[Profile]) -> str | None:
     return candidates[0].column if candidates else None
 
 
-def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str]) -> bool:
+def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str], updated: str | None) -> bool:
     """Whether rows with the same id are a ticket's comments. In an ordinary export they are versions of one text."""
     ids, bodies = profiles[id].cells, profiles[text[-1]].cells
     by_id = sorted(range(len(ids)), key=ids.__getitem__)
@@ -100,11 +110,20 @@ def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str]) -> bool:
     def is_edit(row: int, later: int) -> bool:
         return bool(bodies[row] and bodies[later]) and resemble(bodies[row], bodies[later])
 
-    if any(mark(row) != mark(later) for row, later in changes) or (changes and _has_comment_ids(profiles, id)):
+    def differ(column: str) -> bool:
+        return any(profiles[column].cells[row] != profiles[column].cells[later] for row, later in changes)
+
+    is_named = any(COMMENT_WORDS.are_in(column) for column in (id, *text))
+    if changes and _has_comment_ids(profiles, id):
+        return True
+    # Comments are written at different times. Versions share the creation time, and differ in that of the update.
+    are_versions = updated and differ(updated) and not any(map(differ, early_time_columns(profiles)))
+    if are_versions and not is_named and not any(flag_meanings(marker.column) for marker in markers):
+        return False
+    if any(mark(row) != mark(later) for row, later in changes):
         return True
     are_new_texts = sum(not is_edit(*pair) for pair in changes) > len(repeats) / 2
     are_many_and_together = sum(row + 1 == later for row, later in repeats) > max(1, len(ids) / 5)
-    is_named = any(COMMENT_WORDS.are_in(column) for column in (id, *text))
     return are_new_texts and (are_many_and_together or is_named or any(map(mark, by_id)))
 
 

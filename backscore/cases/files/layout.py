@@ -17,6 +17,7 @@ from backscore.cases.files.names import (
     SUBJECT_NAMES,
     TIME_NAMES,
     UPDATE_TIME_NAMES,
+    UPDATE_WORDS,
     VAGUE_TIME_NAMES,
     names_a_ticket_id,
 )
@@ -77,6 +78,15 @@ def usual_time_column(table: Table) -> str | None:
     return None
 
 
+def update_time_column(table: Table) -> str | None:
+    """One with a usual name, or else the only column of times whose name has a word for an update."""
+    if column := first_present(table, UPDATE_TIME_NAMES):
+        return column
+    named = [column for column in table.columns if UPDATE_WORDS.are_in(column) and "." not in column]
+    times = named and [column for column in time_columns(profile_columns(table)) if column in named]
+    return times[0] if len(times) == 1 else None
+
+
 def time_columns(profiles: Mapping[str, Profile]) -> list[str]:
     return [column for column, profile in profiles.items() if profile.is_times]
 
@@ -119,4 +129,4 @@ def detect_layout(table: Table, id: str | None, time: str | None, label_time: st
                 f"{table.name} has times in {listed(candidates)}, but no column that is known to say when a ticket "
                 f"was created. Name it with --time COL, or pass --time {NO_COLUMN} if there is none."
             )
-    return Layout(id_column, time_column, label_time_column, first_present(table, UPDATE_TIME_NAMES))
+    return Layout(id_column, time_column, label_time_column, update_time_column(table))

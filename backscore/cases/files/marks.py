@@ -1,12 +1,19 @@
 """Columns that mark a row as a deleted ticket, a private note or an agent's comment."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from backscore.cases.files.names import Words
-from backscore.cases.files.profiles import Profile, as_flag
+from backscore.cases.comment_words import (
+    CommentMark,
+    as_flag,
+    flag_meanings,
+    is_of_kind,
+    may_describe_a_comment,
+    names_a_kind,
+)
+from backscore.cases.files.profiles import Profile
 from backscore.cases.files.table import Table
 from backscore.core.names import name_key
 
@@ -16,17 +23,10 @@ _DELETED_FLAGS = ("deleted", "is deleted", "_fivetran_deleted", "trashed", "is t
 _DELETION_TIMES = ("deleted at", "deleted on", "deleted time", "_sdc_deleted_at")
 _STATUSES = ("status", "ticket status", "state")
 _DELETED = frozenset({"deleted", "trash", "trashed", "gelöscht", "supprimé", "eliminado", "excluído", "eliminato"})
-_PUBLIC_WORDS = Words("public published visible öffentlich público")
-_PRIVATE_WORDS = Words("privat* privé privado intern* hidden note")
-_INCOMING_WORDS = Words("incoming inbound")
-_AGENT_WORDS = Words("agent staff outgoing outbound")
-_KIND_WORDS = Words("type kind visibility role direction element")
-# "Private" in `customer_type` or `ticket_type` says nothing of a comment.
-_SUBJECT_MATTER_WORDS = Words("customer client account ticket issue product request category")
-_PRIVATE = re.compile(
-    r"(work|agent)?not(es?|iz|a)|.*(internal|private|nonpublic).*|(not[ae])?intern(a|e|enotiz)?|privat"
-)
-_AGENT = re.compile(r"(support)?(agent|staff|team)|support|admin|operator|technician|bot|system|out(bound|going)?")
+_PLAIN_KINDS: dict[CommentMark, set[str]] = {
+    "private": {"note", "private", "internal", "privatenote", "internalnote"},
+    "agent": {"agent", "staff", "outbound"},
+}
 
 
 @dataclass(frozen=True)
@@ -60,28 +60,27 @@ def deletion_markers(table: Table) -> list[Marker]:
 
 
 def comment_markers(profiles: Mapping[str, Profile]) -> list[Marker]:
-    """Those for private notes come first."""
-    markers = [marker for profile in profiles.values() for marker in _comment_markers(profile)]
+    """Those for private notes come first. A column that is named for a mark outranks one that only has its words."""
+    named = [marker for profile in profiles.values() for marker in _by_name(profile)]
+    guessed = [marker for profile in profiles.values() for marker in _by_values(profile)]
+    flagged = {marker.mark for marker in named if flag_meanings(marker.column)}
+    markers = named + [marker for marker in guessed if marker.mark not in flagged]
     return sorted(markers, key=lambda marker: marker.mark != "private")
 
 
-def _comment_markers(profile: Profile) -> Iterator[Marker]:
+def _by_name(profile: Profile) -> Iterator[Marker]:
     column, flags = profile.column, {as_flag(value) for value in profile.values}
-    if flags and None not in flags:
+    if None not in flags and (flags or name_key(column) in ("public", "ispublic", "ispublished")):
         # Salesforce writes a false as a blank.
         is_off = (lambda cell: as_flag(cell) is False) if False in flags else (lambda cell: not as_flag(cell))
-        for words, marker in (
-            (_PUBLIC_WORDS, Marker("private", column, is_off)),
-            (_PRIVATE_WORDS, Marker("private", column, as_flag)),
-            (_INCOMING_WORDS, Marker("agent", column, is_off)),
-            (_AGENT_WORDS, Marker("agent", column, as_flag)),
-        ):
-            if words.are_in(column):
-                yield marker
-    elif not _SUBJECT_MATTER_WORDS.are_in(column) and (_KIND_WORDS.are_in(column) or 1 < len(profile.values) <= 5):
-        # Under any other name, only a bare "note" or "agent" among a few values counts.
-        kinds = set(map(name_key, profile.values))
-        if _KIND_WORDS.are_in(column) or kinds & {"note", "private", "internal", "privatenote", "internalnote"}:
-            yield Marker("private", column, lambda cell: _PRIVATE.fullmatch(name_key(cell)))
-        if _KIND_WORDS.are_in(column) or kinds & {"agent", "staff", "outbound"}:
-            yield Marker("agent", column, lambda cell: _AGENT.fullmatch(name_key(cell)))
+        yield from (Marker(mark, column, as_flag if when else is_off) for mark, when in flag_meanings(column))
+    elif names_a_kind(column):
+        yield from (Marker(mark, column, partial(is_of_kind, mark)) for mark in _PLAIN_KINDS)
+
+
+def _by_values(profile: Profile) -> Iterator[Marker]:
+    """Under any other name, only a bare "note" or "agent" among a few values counts."""
+    if 1 < len(profile.values) <= 5 and may_describe_a_comment(profile.column) and not names_a_kind(profile.column):
+        for mark, kinds in _PLAIN_KINDS.items():
+            if kinds & set(map(name_key, profile.values)):
+                yield Marker(mark, profile.column, partial(is_of_kind, mark))

@@ -100,7 +100,12 @@ TOPIC_WORDS = Words("issue problem reason topic motivo motif grund thema")
 WRITTEN_LATER_WORDS = Words("""
     resol* résol* solu* solved close* closing note notes response answer* agent tech feedback last latest preview
     outcome cause worklog internal private rating satisfaction remark* action* lösung* antwort* notiz* réponse
-    respuesta resposta
+    respuesta resposta risposta antwoord svar odpowied* ответ* 対応* 回答* 回复*
+""")
+CUSTOMER_WORDS = Words("customer client feedback")
+UPDATE_WORDS = Words("""
+    updat* uppdater* opdater* oppdater* päivite* modif* zmodyfik* aktual* actualiz* atualiz* aggiorn* geändert gewijzigd
+    ändrad güncel* обновл* изменен*
 """)
 LATER_TIME_WORDS = Words("""
     updat* delet* modif* chang* last latest close* closing resol* résol* solu* solved end ended finish* complet* due

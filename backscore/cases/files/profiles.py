@@ -21,14 +21,6 @@ _MAX_CATEGORY_CHARS = 100
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<![\w@./'-])[^\W\d_]\w*")
 _TAG = re.compile(r"</?\w[^<>]*>")
 _NOT_A_VERSION = re.compile(r"[:/]|\d{4}|[^\W\d]")
-_YES = frozenset({"1", "1.0", "true", "t", "yes", "y"})
-_NO = frozenset({"0", "0.0", "false", "f", "no", "n"})
-
-
-def as_flag(cell: str) -> bool | None:
-    """True or False for a cell that says so, else None."""
-    word = cell.strip().lower()
-    return word in _YES or (False if word in _NO else None)
 
 
 def _words_of(text: str) -> list[str]:

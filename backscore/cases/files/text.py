@@ -16,6 +16,11 @@ _BLOCK = 1 << 16
 _ACCENTED_WORD = re.compile(r"\w{0,15}[^\0-\x7f\s\ufeff](?:\w|[^\0-\x7f\s]){0,15}")
 
 
+def detect_encoding(content: bytes) -> str:
+    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "utf-8"
+
+
 def _sample(path: Path) -> bytes:
     """The first stretch of the file that is not plain ASCII, which would fit any encoding."""
     with path.open("rb") as file:
@@ -32,11 +37,7 @@ class TextFile:
         self.fraction_read = 0.0
         self._path = path
         sample = _sample(path)
-        self.encoding = (
-            encoding
-            or chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
-            or "utf-8"
-        )
+        self.encoding = encoding or detect_encoding(sample)
         try:
             with path.open(encoding=self.encoding, errors="replace") as file:
                 file.read(1)

@@ -6,6 +6,7 @@ from backscore.cases.files.names import (
     BODY_NAMES,
     BODY_WORDS,
     COMMENT_WORDS,
+    CUSTOMER_WORDS,
     MENU_WORDS,
     PERSON_WORDS,
     SUBJECT_NAMES,
@@ -21,11 +22,14 @@ from backscore.core.names import name_key
 def text_columns(table: Table, profiles: Mapping[str, Profile]) -> list[str]:
     """The subject, then the body, as far as the file has them. Names count first, and then content."""
     free = [profile for profile in profiles.values() if _may_be_text(profile)]
-    subject = _by_usual_name(table, profiles, SUBJECT_NAMES) or _wordiest(
+    usual = _by_usual_name(table, profiles, SUBJECT_NAMES)
+    named = _wordiest(
         [each for each in free if SUBJECT_WORDS.are_in(each.column) and not COMMENT_WORDS.are_in(_leaf(each))]
     )
+    subject = named if named and (not usual or (usual.is_category and usual.share_distinct <= 0.5)) else usual
     free = [each for each in free if each is not subject]
     body = _by_usual_name(table, profiles, BODY_NAMES) or _body(free, subject) or _list_of_comments(profiles)
+    body = body or (None if subject else _customers_prose(profiles))
     if body and not subject:
         places = {column: place for place, column in enumerate(profiles)}
         nearest_first = sorted(free, key=lambda each: abs(places[each.column] - places[body.column] + 0.1))
@@ -74,9 +78,18 @@ def _body(candidates: Sequence[Profile], subject: Profile | None) -> Profile | N
     prose = [each for each in others if each.mean_words >= (max(6, subject.mean_words) if subject else 3)]
     return (
         _wordiest([each for each in others if BODY_WORDS.are_in(_leaf(each))])
+        # Of several columns of sentences, the later ones are likely to be answers.
+        or next((each for each in prose if each.mean_words >= 8 and each.share_filled > 0.5), None)
         or _wordiest([each for each in prose if not TOPIC_WORDS.are_in(each.column) or each.mean_words >= 8])
         or _wordiest([each for each in comments if not subject or each.share_filled > 0.9])
         or _wordiest(prose)
+    )
+
+
+def _customers_prose(profiles: Mapping[str, Profile]) -> Profile | None:
+    """Beside a ticket's text, "feedback" and "customer notes" come later. A form may have nothing else."""
+    return _wordiest(
+        [each for each in profiles.values() if CUSTOMER_WORDS.are_in(each.column) and each.mean_words >= 6]
     )
 
 

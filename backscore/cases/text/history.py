@@ -10,6 +10,7 @@ from backscore.cases.text import phrases
 from backscore.cases.text.seams import Seam, on_own_lines, seam_at
 
 _QUOTE_MARKS = re.compile(r"(?:> ?)++")
+_MORE_THAN = re.compile(r">[$€£]?\d")
 _RULE = re.compile(r"[-_=—* ]*+")
 _SAYS_SOMETHING = re.compile(r"[^\s>_=*-]")
 # A quote within the quote (but not Python's prompt), or a short line such as "Dear Jo," or "Kind regards,".
@@ -31,8 +32,12 @@ class _Email:
 
     def __init__(self, lines: Sequence[str], subject: str) -> None:
         self.lines, self.subject = lines, subject
+        self.starts_thread = bool(subject) and not phrases.REPLY_SUBJECT.match(subject)
         marks = [_QUOTE_MARKS.match(line) for line in lines]
         self.is_quoted = [mark is not None for mark in marks]
+        for place, line in enumerate(lines):
+            if _MORE_THAN.match(line) and sum(self.is_quoted[max(place - 1, 0) : place + 2]) == 1:
+                self.is_quoted[place], marks[place] = False, None
         self.bare = [line[mark.end() :] if mark else line for line, mark in zip(lines, marks, strict=True)]
         self.kept: list[str] = []
         self.last_written = -1  # the line
@@ -77,6 +82,9 @@ class _Email:
         if seam.subject is not None and self.last_written < 0 and self.history_starts is None:
             self.kept += [seam.subject, ""]  # these headers are the email's own
             return seam.end
+        # A help desk may take the "Re:" off a reply's subject, but then the quoted subject is the same.
+        if self.starts_thread and seam.could_be_typed and not (seam.subject and seam.subject in self.subject):
+            return None
         self._begin_history(place)
         return len(self.lines)
 
@@ -102,7 +110,7 @@ class _Email:
         if self._last_line_leads_on() or self._next_filled(end) < len(self.lines):
             return False
         quote = self.lines[start:end]
-        is_prose = sum(line.endswith((".", "?", "!")) for line in quote) > 1
+        is_prose = not self.starts_thread and sum(line.endswith((".", "?", "!")) for line in quote) > 1
         return is_prose or bool(phrases.REPLY_SUBJECT.match(self.subject)) or any(map(_SIGN_OF_AN_EMAIL.match, quote))
 
     def _begin_history(self, place: int) -> None:

@@ -9,24 +9,16 @@ from lxml import etree
 
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "hr"}
 _LINES = {"div", "li", "tr", "table", "ul", "ol", "dl", "dt", "dd", "center", "address", "caption", "fieldset"}
-_LINES |= {
-    "body",
-    "section",
-    "article",
-    "header",
-    "footer",
-    "main",
-    "nav",
-    "aside",
-    "figure",
-    "form",
-    "details",
-    "summary",
-}
+_LINES |= {"body", "section", "article", "header", "footer", "main", "nav", "aside", "figure", "form"}
+_LINES |= {"details", "summary"}
 _CELLS = {"td", "th"}
 _UNSEEN = {"style", "script", "title", "template", "xml", "svg", "iframe"}
 _OTHERS = {"html", "head", "meta", "link", "span", "font", "a", "b", "i", "u", "em", "strong", "code", "o:p"}
 _KNOWN = "|".join(sorted(_PARAGRAPHS | _LINES | _CELLS | _UNSEEN | _OTHERS | {"br", "img"}))
+
+_MAY_STAY_OPEN = _PARAGRAPHS | _LINES | _CELLS | _OTHERS | {"br", "img", "wbr", "col", "base", "input", "area", "tbody"}
+_OPENING = re.compile(r"<([a-z][\w:-]*+)(?![^<>]*/>)", re.I)
+_CLOSING = re.compile(r"</([\w:-]++)")
 
 _OPENS_WITH_TAG = re.compile(
     rf"[\s\ufeff]*+(?:<\?xml[^<>]*+>\s*+)?<(?:!doctype html|!--|(?:{_KNOWN})(?:\s[^<>]*+)?/?>)", re.I
@@ -51,7 +43,12 @@ def without_markup(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
         if not (_OPENS_WITH_TAG.match(text) and is_html(text)):  # some exports escape a whole document
             return text
-    page = _Page(keeps_newlines=not (_LAYOUT.search(text) or _DOCUMENT.search(text)))
+    closed = {tag.lower() for tag in _CLOSING.findall(text)}
+    page = _Page(closed, keeps_newlines=not (_LAYOUT.search(text) or _DOCUMENT.search(text)))
+    if not _DOCUMENT.search(text):
+        # A tag that needs an end and has none is being talked about, as in "my <title> is missing".
+        tags = closed | _MAY_STAY_OPEN
+        text = _OPENING.sub(lambda tag: tag[0] if tag[1].lower() in tags else f"&lt;{tag[1]}", text)
     parser = page.parser()
     for piece in _PIECE.finditer(_NOT_A_TAG.sub("&lt;", text)):
         if len(page.open) > _DEEPEST:
@@ -84,7 +81,8 @@ class _Setting:
 class _Page:
     """Collects lines from the parser's events. It builds no tree, so no depth of nesting can drop a word."""
 
-    def __init__(self, *, keeps_newlines: bool) -> None:
+    def __init__(self, closed: set[str], *, keeps_newlines: bool) -> None:
+        self._can_hide = closed - {"body"}  # an element that never ends would hide all the rest
         self.lines: list[str] = []
         self.open: list[_Setting] = []
         self._outermost = _Setting(keeps_newlines=keeps_newlines)
@@ -99,7 +97,7 @@ class _Page:
         if tag == "br":
             self._end_line(even_if_blank=True)
         outer, style = self.open[-1], attributes.get("style") or ""
-        hidden = tag in _UNSEEN or bool(style and tag != "body" and _HIDDEN.search(style))
+        hidden = tag in _UNSEEN or bool(style and tag in self._can_hide and _HIDDEN.search(style))
         marks = _quote_marks(attributes) if tag == "blockquote" else ""
         keeps_newlines = tag == "pre" or "pre-wrap" in style or "pre-line" in style
         if hidden or marks or keeps_newlines:

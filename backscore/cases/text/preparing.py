@@ -46,7 +46,8 @@ class Recipe:
 
 
 def _as_written(values: list[str]) -> str:
-    subject = next((value for value in values if _is_marked_subject(value)), "")
+    first_line = values[0] if values[1:] and "\n" not in values[0] else ""
+    subject = next((value for value in values if _is_marked_subject(value)), first_line)
     # An export may hold the opening message twice: as the description, and as the first comment.
     return _joined(dict.fromkeys(_message(value, subject) for value in values))
 

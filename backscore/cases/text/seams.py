@@ -49,6 +49,7 @@ class Seam:
     certain: bool  # a program wrote it, so what follows is another message even without `>` marks
     forwards: bool = False
     subject: str | None = None  # only a block of headers has one
+    could_be_typed: bool = False  # a person or a web form might write the same in a first message
 
 
 def seam_at(lines: Sequence[str], start: int) -> Seam | None:
@@ -121,7 +122,8 @@ def _headers(lines: Sequence[str], start: int) -> Seam | None:
         return None
     is_whole = "to" in found and bool(_DATE.search(date := found.get("date", "")) or _CLOCK.search(date))
     subject = found["subject"]
-    return Seam(end, certain=is_whole or bool(phrases.REPLY_SUBJECT.match(subject)), subject=subject)
+    is_reply = bool(phrases.REPLY_SUBJECT.match(subject))
+    return Seam(end, certain=is_whole or is_reply, subject=subject, could_be_typed=not is_reply)
 
 
 def _attribution(lines: Sequence[str], start: int) -> Seam | None:
@@ -162,7 +164,7 @@ def _weigh(text: str, end: int) -> Seam | None:
         return None  # such as "On 3 May 2025 your agent wrote:"
     if wrote:
         certain = (clock and (date or address)) or (date and address and "<" in text)
-        return Seam(end, certain) if date or clock or address or len(text) < 40 else None
+        return Seam(end, certain, could_be_typed=not address) if date or clock or address or len(text) < 40 else None
     if (date or clock) and ("<" in text or _ENDS_IN_ADDRESS.search(text)):
         return Seam(end, certain=date and clock and text.endswith(">:"))
     return None

@@ -14,6 +14,6 @@ GROUPS = {"": ROOT} | {name: command for name, command in ROOT.commands.items() 
 @pytest.mark.parametrize("name", GROUPS)
 def test_every_command_is_listed_once_with_its_whole_first_sentence(site, name):
     said = site.cli(*name.split(), "--help").out
-    listed = re.findall(r"^  ([a-z-]+)  +[A-Z]", said, re.MULTILINE)
+    listed = re.findall(r"^  ([a-z][a-z-]+)  +[A-Z]", said, re.MULTILINE)
     assert sorted(listed) == sorted(GROUPS[name].commands)
     assert not re.search(r"\w\.\.\.$", said, re.MULTILINE)

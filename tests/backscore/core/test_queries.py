@@ -19,7 +19,7 @@ def strings_in(path: Path):
 
 def test_the_names_in_the_source_are_exactly_those_in_the_query_files():
     defined = {f"{subject}.{name}" for subject in SUBJECTS for name in queries_about(subject)}
-    names = re.compile(rf"({'|'.join(SUBJECTS)})\.(?!(html|css|js|toml|csv|json|xlsx)$)[a-z_0-9]+")
+    names = re.compile(rf"({'|'.join(SUBJECTS)})\.(?!(html|css|js|toml|csv|json|xlsx|color)$)[a-z_0-9]+")
     assert {text for path in SOURCES for text in strings_in(path) if names.fullmatch(text)} == defined
 
 
