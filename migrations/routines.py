@@ -5,11 +5,10 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-_FIRST, _LAST = "core/", "health/health"
 
 
 def scripts() -> list[str]:
-    """A file names those that must run before it in a first line, such as `-- needs: maps/values, scoring/queue`."""
+    """Those in core/ come first. Another names what it stands on, as in `-- needs: maps/values, scoring/queue`."""
     texts = {
         f"{path.parent.name}/{path.stem}": path.read_text(encoding="utf-8")
         for path in sorted(FOLDER.glob("*/*.sql"))
@@ -17,8 +16,8 @@ def scripts() -> list[str]:
     }
     order = TopologicalSorter[str]()
     for name, text in texts.items():
-        order.add(name, *re.findall(r"\w+/\w+", text.partition("\n")[0] if text.startswith("-- needs:") else ""))
-    names = sorted(order.static_order(), key=lambda name: (not name.startswith(_FIRST), name == _LAST))
+        order.add(name, *re.findall(r"\w+/\w+", " ".join(re.findall(r"^-- needs: (.*)", text, re.MULTILINE))))
+    names = sorted(order.static_order(), key=lambda name: not name.startswith("core/"))
     return [texts[name] for name in names]
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from celery import Celery
 from celery.worker import state
 from celery.worker.consumer import Consumer
-from kombu import Queue
 from kombu.exceptions import OperationalError as BrokerError
 from psycopg import OperationalError
 from redis import RedisError
@@ -41,7 +40,7 @@ class Program(Celery):  # type: ignore[misc]
         super().__init__(name)
         self.add_defaults(lambda: celery_settings(roles))  # read from the database, once Celery first needs them
         self.conf.update(
-            task_queues=[Queue(role, routing_key=role) for role in roles],
+            task_queues={role: {"routing_key": role} for role in roles},
             task_ignore_result=True,
             task_publish_retry=False,
             worker_consumer=f"{__name__}:BriskConsumer",

@@ -20,10 +20,4 @@ class CommandsByTask(TyperGroup):
         width = max(map(len, self.commands))
         for task, names in (_TASKS if ctx.parent is None else {"Commands": tuple(self.commands)}).items():
             with formatter.section(task):
-                formatter.write_dl(
-                    [
-                        (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
-                        for name in names
-                        if name in self.commands
-                    ]
-                )
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])

@@ -5,23 +5,43 @@ import atexit
 import gc
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import backscore
+from backscore.cli import (
+    applying,
+    auditing,
+    calibrating,
+    comparing,
+    counting,
+    database,
+    demo,
+    erasing,
+    importing,
+    init,
+    labels,
+    maps,
+    reporting,
+    running,
+    serving,
+    status,
+    trying,
+)
 from backscore.cli.options import DEFAULT_CONFIG, group
 
 app = group(
-    "Scores a ticket backlog with a local Ardana server, and calibrates the scores on your own labels.\n\n"
+    "Counts and routes support tickets with a local Ardana server, and says how sure it is.\n\n"
     "\b\nExample:\n  backscore init tickets.csv\n  backscore import tickets.csv --label refund=reason\n"
     "  backscore run --until-idle"
 )
-for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if path.stem != "main" and hasattr(module := import_module(f"backscore.cli.{path.stem}"), "app"):
-        app.add_typer(module.app)
+for module in (
+    applying, auditing, calibrating, comparing, counting, database, demo, erasing, importing,
+    init, labels, maps, reporting, running, serving, status, trying,
+):  # fmt: skip
+    app.add_typer(module.app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,8 +5,7 @@ import ssl
 from typing import Any
 from urllib.parse import quote
 
-from redis import Redis, RedisError, ResponseError
-from redis.connection import parse_url
+from redis import ConnectionPool, Redis, RedisError, ResponseError
 
 from backscore.core.errors import UserError
 
@@ -49,7 +48,7 @@ def _is_cluster(redis: Redis) -> bool:
 
 
 def broker_settings(url: str, installation_id: str) -> dict[str, Any]:
-    parts: dict[str, Any] = dict(parse_url(url))
+    parts: dict[str, Any] = ConnectionPool.from_url(url).connection_kwargs
     login = "{}:{}@".format(*(quote(parts.get(key, ""), safe="") for key in ("username", "password")))
     login, database = login if login != ":@" else "", parts.get("db", 0)
     if "path" in parts:

@@ -20,7 +20,7 @@ from tests.standin.behaviour import Behaviour
 from tests.standin.launch import StandIn
 
 # What a kept fixture was made by. It is built again when any of this changes.
-RECIPES = ("migrations/versions/*.sql", "benchmarks/harness/tickets.py", "benchmarks/harness/filling.py")
+RECIPES = ("migrations/versions/**/*.sql", "benchmarks/harness/tickets.py", "benchmarks/harness/filling.py")
 
 
 @contextlib.contextmanager

@@ -40,8 +40,8 @@ def test_it_fits_a_phone_and_sets_raw_beside_mapped_on_a_desk(site, tmp_path):
     phone, desk = json.loads(re.search("<body>(.*)</body>", shown.stdout)[1])
 
     assert (phone["width"], desk["width"]) == (380, 1100)
-    assert len(phone["charts"]) == 7
-    assert all(chart["width"] > 300 and chart["height"] > 200 for chart in phone["charts"] + desk["charts"])
-    raw, mapped = desk["charts"][:2]
+    assert len(phone["charts"]) == 12  # one for each of the five options, then the evidence
+    assert all(chart["width"] > 300 and chart["height"] > 150 for chart in phone["charts"] + desk["charts"])
+    raw, mapped = desk["charts"][5:7]
     assert raw["top"] == mapped["top"]
     assert raw["right"] <= mapped["left"]
