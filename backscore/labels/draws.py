@@ -54,9 +54,13 @@ def frame_of(sql: Sql, since: date | None, until: date | None, conditions: Seque
     known, segment = stored_settings(sql).cases.attributes, {}
     for condition in conditions:
         name, equals, value = (part.strip() for part in condition.partition("="))
-        if not equals or name not in known or name in segment:
-            listed = f"Name each of {', '.join(known)} at most once" if known else "List some under [cases] attributes"
-            raise UserError(f"--where {condition} needs an attribute and its value, such as brand=acme. {listed}.")
+        if not equals or name in segment:
+            raise UserError(f"--where {condition} needs an attribute, once, and its value, such as brand=acme.")
+        if name not in known:
+            raise UserError(
+                f"{name!r} is not among `attributes` under [cases] ({', '.join(known) or 'there are none'}). "
+                "List it there, run `backscore apply`, and import the tickets again."
+            )
         segment[name] = value
     return Frame(since, until, segment)
 

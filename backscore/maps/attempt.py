@@ -30,6 +30,10 @@ class Attempt:
     reason: str
     map_id: str | None = None
 
+    @property
+    def completed(self) -> bool:
+        return self.outcome not in ("error", "interrupted")
+
 
 def attempt_refit(database: Database, sql: Sql, readiness: Readiness, *, awaits_sample: bool) -> Attempt:
     """`sql` holds the question's lock. The map and its promotion commit with it, or not at all."""
@@ -42,6 +46,8 @@ def attempt_refit(database: Database, sql: Sql, readiness: Readiness, *, awaits_
             attempt = replace(attempt, reason=attempt.reason + _UNCHECKED * awaits_sample)
     except Exception as error:
         attempt = Attempt("error", describe_failure(error))
+        if sql.value("refits.any_erased", keys=as_array(readiness.cases["key"])):
+            attempt = Attempt("interrupted", "A labelled case was erased meanwhile, so the refit will start again.")
     sql.run("refits.finish", id=refit_id, **asdict(attempt))
     return attempt
 
@@ -102,6 +108,7 @@ def _fit(sql: Sql, readiness: Readiness, training: Training) -> Attempt:
         decision += learn(sql, training, written.key, fit.out_of_fold if fitted.beats_raw else None, leaks)
     _remember_labels(sql, readiness, training)
 
+    released = sql.value("maps.released_in_use", key=contract.key)
     sql.lock_scoring()
     pinned = sql.value(
         "refits.promote", key=contract.key, leaks=leaks, held=bool(held), winner=written.key if promotable else None
@@ -110,6 +117,10 @@ def _fit(sql: Sql, readiness: Readiness, training: Training) -> Attempt:
         return Attempt("held", decision, written.map_id)
     if pinned:
         decision += " A pin keeps things as they are until `backscore maps use --auto`."
+    elif released:
+        decision += (
+            f" This replaces {released}, whose release speaks only for it. `backscore maps use {released}` goes back."
+        )
     return Attempt("promoted" if promotable and not pinned else "not promoted", decision, written.map_id)
 
 

@@ -74,7 +74,7 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
         else:
             attempt = attempt_refit(database, sql, readiness, awaits_sample=awaits_sample)
             log.info("Refit of %s: %s %s. %s", question, attempt.map_id or "", attempt.outcome, attempt.reason)
-            if attempt.outcome != "error":
+            if attempt.completed:
                 waits_for = labels_wanted(readiness.settings.refit.min_new_labels)
 
     sql.lock_scoring()
@@ -85,8 +85,9 @@ def _check(database: Database, sql: Sql, question: str, *, on_request: bool) -> 
         began_at=began_at,
         waits_for=waits_for,
         awaits_sample=awaits_sample,
+        again=awaits_sample or bool(attempt and attempt.outcome == "interrupted"),
     )
-    if still_present and outgoing and ready and not (attempt and attempt.outcome == "error"):
+    if still_present and outgoing and ready and (attempt is None or attempt.completed):
         sql.run("refits.serve_present_contract", key=key)
         log.info("Question %s now serves its new contract.", question)
     _queue_what_was_missed(sql, readiness)

@@ -50,6 +50,10 @@ where contract_id = %(id)s and x = %(x)s::float8[] and y = %(y)s::float8[]
 -- Of the map that serves, then of the one before it that had fewer labels.
 with serving as (
     select m.* from backscore.serving_evidence e join backscore.map m using (map_id) where e.question = %(name)s
+      -- The raw score has no fit to speak for it once the labels are gone.
+      and (e.mapped or 'no map' <> (
+          select outcome from backscore.completed_refit where contract_key = m.contract_key order by id desc limit 1
+      ))
 )
 select counts -> 'level' as level, (document ->> 'fit_count')::integer as labels from (
     select key, counts, document from serving
@@ -64,3 +68,9 @@ order by key desc;
 
 -- name: tickets
 select cases from backscore.progress where question = %(name)s;
+
+-- name: released_in_use
+select m.map_id from backscore.contract c
+join backscore.map m on m.key = c.map_key
+join backscore.release r on r.map_key = m.key
+where c.key = %(key)s;

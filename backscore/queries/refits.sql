@@ -62,7 +62,7 @@ where q.key = %(key)s and q.serving_key <> q.contract_key;
 
 -- name: record_check
 update backscore.question set refit_checked_at = %(began_at)s, refit_waits_for = %(waits_for)s,
-    refit_awaits_sample = %(awaits_sample)s, refit_wanted = refit_wanted or %(awaits_sample)s
+    refit_awaits_sample = %(awaits_sample)s, refit_wanted = refit_wanted or %(again)s
 where key = %(key)s and contract_key = %(contract)s;
 
 -- name: serve_present_contract
@@ -102,3 +102,9 @@ on conflict (map_key) do update set checked_at = now(), state = excluded.state, 
 
 -- name: bias_messages
 select reason from backscore.labels_health where name = %(name)s and state = 'biased';
+
+-- name: any_erased
+select exists (
+    select from unnest(%(keys)s::bigint[]) wanted (key)
+    where not exists (select from backscore.ticket where key = wanted.key)
+);

@@ -16,6 +16,18 @@ join drawn_case k on k.draw_key = d.key
 where d.drawn_at > now() - interval '14 days'
   and not exists (select from current_label l where (l.label_set, l.case_key) = (d.label_set, k.case_key) offset 0);
 
+-- A draw's segment may name a customer, so the draw goes when the last of its cases is erased.
+create function drop_empty_draws() returns trigger
+language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    delete from draw d
+    where d.key in (select draw_key from gone) and not exists (select from drawn_case where draw_key = d.key);
+    return null;
+end $$;
+
+create trigger drop_empty_draws after delete on drawn_case referencing old table as gone
+for each statement execute function drop_empty_draws();
+
 -- The label that explains why a case has one. A later correction does not change how the case was picked.
 create view first_label as
 select distinct on (label_set, case_key) label_set, case_key, source, import_number, recorded_at

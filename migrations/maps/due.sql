@@ -31,9 +31,9 @@ create view unfinished_refits as
 select r.contract_key, count(*) as attempts,
        max(r.started_at) + least(interval '10 seconds' * 4 ^ least(count(*) - 1, 10), interval '6 hours') as retry_at
 from refit r
-where r.outcome in ('running', 'interrupted') and not exists (
+where r.finished_at is null and not exists (
     select from refit later
-    where later.contract_key = r.contract_key and later.id > r.id and later.outcome not in ('running', 'interrupted')
+    where later.contract_key = r.contract_key and later.id > r.id and later.finished_at is not null
 )
 group by r.contract_key;
 

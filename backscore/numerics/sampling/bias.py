@@ -70,7 +70,8 @@ def _suspect_batches(cases: Labelled, population: Population) -> list[Mask]:
     """Each batch is compared with its period's tickets, and with the drawn labels or else the earlier sound ones."""
     batches = _batches(cases)
     risk = RISK / max(len(batches), 1)
-    sound, suspects = cases.drawn, []
+    sound = cases.drawn
+    suspects: list[Mask] = []
     enough_drawn = sound.sum() >= FEWEST_TO_COMPARE
     # Batches with one answer come last, and of those the ones that say only no.
     for batch in sorted(batches, key=lambda each: (np.ptp(cases.truths[each]) == 0, not cases.truths[each].any())):

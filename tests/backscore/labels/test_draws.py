@@ -39,13 +39,17 @@ def test_cases_in_an_open_draw_are_not_drawn_again_until_it_is_given_up(desk):
     assert "8 cases drawn earlier still wait" in desk.site.refused("labels", "sample", *day)
     desk.site.sql("update backscore.draw set drawn_at = drawn_at - interval '15 days'")
     assert len(desk.draw(50, *day)) == 8
+    desk.site.cli("forget", *drawn[1:])
+    assert len(desk.site.sql("select from backscore.draw")) == 2
+    desk.site.cli("forget", drawn[0])
+    assert not desk.site.sql("select from backscore.draw")
 
 
 def test_a_refused_draw_stores_nothing(desk):
     site = desk.site
     (site.folder / "taken.csv").write_text("someone's work")
     assert "already there" in site.refused("labels", "sample", "-o", "taken.csv")
-    assert "Name each of brand" in site.refused("labels", "sample", "--where", "colour=red")
+    assert "not among `attributes`" in site.refused("labels", "sample", "--where", "colour=red")
     assert "lies before" in site.refused("labels", "sample", "--since", "2026-02-01", "--until", "2026-01-01")
     assert "in that period" in site.refused("labels", "sample", "--since", "2030-01-01")
     assert not site.sql("select from backscore.draw")

@@ -10,6 +10,7 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 
 from backscore.maps.refit import refit_now
+from backscore.maps.training import build_training
 from tests.site import START, tickets, wait_for, words
 
 
@@ -255,6 +256,22 @@ def test_a_map_stops_serving_once_all_its_labels_are_retracted(site):
     site.settle()
     site.cli("maps", "use", "--auto")
     assert site.progress().map_id is None
+    assert "the total" not in site.cli("refit").out
+
+
+def test_a_refit_that_an_erasure_cuts_short_starts_again(site, monkeypatch):
+    def erasing(database, sql, readiness):
+        training = build_training(database, sql, readiness)
+        site.cli("forget", "t3")
+        return training
+
+    site.load(tickets(200))
+    with monkeypatch.context() as patch:
+        patch.setattr("backscore.maps.attempt.build_training", erasing)
+        site.settle()
+    assert site.value("select refit_wanted from backscore.question")
+    site.settle()
+    assert [(each.outcome, each.labelled) for each in attempts(site)] == [("interrupted", 160), ("promoted", 160)]
 
 
 def test_a_refit_that_keeps_being_killed_waits_ever_longer_and_lets_other_questions_go(site, monkeypatch):

@@ -96,7 +96,7 @@ def test_no_opened_case_or_near_duplicate_of_one_ever_enters_a_release(site):
         ("refund-v1", True, True)
     ]
     site.label("t0", str(1 - rows[0]["refund"]))
-    site.cli("refit", "refund")
+    assert "`backscore maps use refund-v1` goes back" in site.cli("refit", "refund").out
     assert "no holdout" in site.refused("release", "refund")
 
     # The cutoff rolls forward past some released cases, and then a backfill pulls it back.
