@@ -43,12 +43,16 @@ with repeated as materialized (
     select {id} as case_id from {table}
     where {id} in (select case_id from backscore.source_change)
     group by 1 having count(*) > 1
+), dropped as (
+    delete from backscore.source_change
+    where case_id in (select case_id from repeated)
+       or octet_length(case_id) > 2000 or pg_column_size(fields) > 8 * 1024 * 1024
+    returning case_id
 )
-delete from backscore.source_change
-where case_id in (select case_id from repeated)
-   or octet_length(case_id) > 2000 or pg_column_size(fields) > 8 * 1024 * 1024
-returning left(case_id, 40), case when case_id in (select case_id from repeated)
-    then 'has several rows; follow a view with one row a ticket' else 'is too large' end;
+select left(case_id, 40), case when case_id in (select case_id from repeated)
+    then 'has several rows; follow a view with one row a ticket' else 'is too large' end
+from dropped, backscore.installation i
+where not exists (select from backscore.tombstone where id_sha256 = backscore.tombstone_for(case_id, i.id));
 
 -- name: copy_changes
 -- The text of a deleted or forgotten case is not copied.
@@ -134,3 +138,16 @@ select case when current_setting('track_counts')::boolean and not bool_or(c.relk
             ), ',' order by oid)) end,
        bool_or(c.relrowsecurity) and bool_or(c.reltuples > 0 or pg_stat_get_live_tuples(oid) > 0)
 from under join pg_class c using (oid);
+
+-- name: count_strangers
+-- Another ticket has another text and, where both have times, was created on another day.
+select case when count(*) filter (where is_other) > greatest(2, count(*) / 2) then count(*) filter (where is_other) else 0 end
+from (
+    select not r.fields @> theirs.fields
+           and coalesce(not t.timed or t.created_at not between theirs.created_at - interval '1 day'
+                                                            and theirs.created_at + interval '1 day', true) as is_other
+    from (select {columns} from {table}) theirs (created_at, states_time, deleted, case_id, fields)
+    join backscore.ticket t on t.case_id = theirs.case_id collate "C"
+    join backscore.revision r on (r.case_key, r.number) = (t.key, t.revision)
+    limit 1000
+) shared;

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from urllib.parse import urlsplit
 
-from backscore.cases.following.source import count_deleted, find_source
+from backscore.cases.following.source import count_deleted, count_strangers, find_source
 from backscore.core.contracts import Contract, Terms, load_contract, present_contracts
 from backscore.core.database import DATABASE_ERRORS, Sql, describe_error
 from backscore.core.errors import UserError
@@ -40,6 +40,7 @@ class Plan:
     unstored: tuple[str, ...] = ()  # fields that the stored cases were imported without
     dropped_attributes: tuple[str, ...] = ()  # no longer named, but still on stored cases
     erased: int = 0  # stored cases that a new `deleted_when` matches
+    overwritten: int = 0  # stored cases whose ids seem to be other tickets' in a newly followed table
     returning: tuple[str, ...] = ()  # questions that were removed once
     stops: tuple[str, ...] = ()  # what is under way and would end, such as "asking refund"
     notes: tuple[str, ...] = ()  # on where tickets come from and events go
@@ -52,6 +53,11 @@ class Plan:
             lines.append(
                 f"`deleted_when` matches {self.erased:,} of the stored cases. "
                 "They will be erased, with their history and all their labels."
+            )
+        if self.overwritten:
+            lines.append(
+                f"The table has other tickets under at least {self.overwritten:,} stored ids. They will overwrite the "
+                "stored ones and take over their labels. For a second help desk, follow a view that prefixes its ids."
             )
         return lines
 
@@ -119,6 +125,7 @@ def make_plan(sql: Sql, settings: Settings, model: ModelChoice, *, keep_labels: 
         unstored=unstored,
         dropped_attributes=tuple(dropped),
         erased=erased,
+        overwritten=_count_strangers(sql, settings) if has_cases and _followed(settings) != _followed(stored) else 0,
         returning=returning,
         stops=tuple(_stops(stored, settings, removed if has_cases else ())),
         notes=tuple(_notes(stored, settings)),
@@ -137,10 +144,28 @@ def _notes(stored: Settings, settings: Settings) -> Iterator[str]:
 
 def _stops(stored: Settings, settings: Settings, removed: tuple[str, ...]) -> Iterator[str]:
     yield from (f"asking {name}" for name in removed)
-    if stored.source and not settings.source:
+    for name in stored.questions.keys() & settings.questions.keys():
+        if stored.questions[name].act and not settings.questions[name].act:
+            yield f"deciding {name}"
+        if stored.questions[name].learn and not settings.questions[name].learn:
+            yield f"learning from the text for {name}"
+    if stored.source and _followed(settings) != _followed(stored):
         yield f"following {stored.source.table}"
-    if stored.notify and not settings.notify:
+    if stored.notify and (settings.notify and settings.notify.url) != stored.notify.url:
         yield "calling the webhook"
+
+
+def _followed(settings: Settings) -> object:
+    return settings.source and (settings.source.table, settings.source.id)
+
+
+def _count_strangers(sql: Sql, settings: Settings) -> int:
+    if not settings.source:
+        return 0
+    try:
+        return count_strangers(sql, find_source(sql, settings, settings.source), settings.cases.timezone)
+    except UserError:
+        return 0  # it may be made later, and `status` says that it is missing
 
 
 def _erasing(settings: Settings) -> object:

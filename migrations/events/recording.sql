@@ -3,14 +3,15 @@
 create type case_event as (case_key bigint, question_key integer, revision integer, kind text, detail text);
 
 -- A case is new, and not backlog, if it arrived within an hour of its creation and after the question was added,
--- however long it then waited. Scoring the same text again, as after a rewording, is backlog.
+-- however long it then waited. A time that is only a date stands for its whole day. Scoring the same text again, as
+-- after a rewording, is backlog.
 create function record_case_events(happened case_event[]) returns void language plpgsql
 set search_path = backscore, pg_temp as $$
 begin
     perform lock_scoring();
     insert into event (case_key, question_key, kind, detail, backlog)
     select h.case_key, h.question_key, h.kind, h.detail, not (
-               t.timed and t.created_at >= t.arrived_at - interval '1 hour'
+               t.timed and t.arrived_at <= t.created_at + case when is_date then interval '25 hours' else '1 hour' end
                and t.arrived_at >= (select min(created_at) from contract where question_key = h.question_key)
                and not exists (
                    select from score s
@@ -19,7 +20,11 @@ begin
                )
            )
     from unnest(happened) h
-    cross join lateral (select timed, created_at, arrived_at from ticket where key = h.case_key offset 0) t;
+    cross join lateral (
+        select timed, created_at, arrived_at,
+               created_at = day::timestamp at time zone (select timezone from installation) as is_date
+        from ticket where key = h.case_key offset 0
+    ) t;
 end $$;
 select plan_by_index('record_case_events', replan => false);
 

@@ -19,6 +19,18 @@ end $$;
 create trigger queue_learning after insert on score referencing new table as added
 for each statement execute function queue_learning();
 
+-- Erasing earlier revisions can hand a score on to the revision that is kept. Its learned value goes with the old one.
+create function queue_moved_score() returns trigger language plpgsql set search_path = backscore, pg_temp as $$
+begin
+    insert into learning_work (contract_key, fresh, case_keys)
+    select contract_key, true, array[new.case_key] from learning
+    where contract_key = new.contract_key and (can_apply or next_key is not null);
+    return null;
+end $$;
+
+create trigger queue_moved_score after update of revision on score
+for each row when (new.shown_until = 'infinity') execute function queue_moved_score();
+
 -- Cuts all cases into batches, in place of those that are left of an earlier pass. The newest are taken first.
 create function plan_learning(the_contract integer) returns void language plpgsql
 set search_path = backscore, pg_temp as $$

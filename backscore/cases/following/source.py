@@ -97,7 +97,18 @@ def _time(column: str, types: dict[str, str]) -> tuple[Composable, Composable]:
 
 def count_deleted(sql: Sql, source: Source, timezone: str) -> int:
     """How many stored cases following it would erase."""
-    statement = SQL(query("following.count_deleted")).format(id=source.id, table=source.table, deleted=source.deleted)
+    return _count(sql, "following.count_deleted", source, timezone)
+
+
+def count_strangers(sql: Sql, source: Source, timezone: str) -> int:
+    """How many of its rows are other tickets than the stored cases with their ids, if that is most of them."""
+    return _count(sql, "following.count_strangers", source, timezone)
+
+
+def _count(sql: Sql, name: str, source: Source, timezone: str) -> int:
+    statement = SQL(query(name)).format(
+        id=source.id, table=source.table, deleted=source.deleted, columns=source.columns
+    )
     with sql.driver.transaction():
         sql.run("following.session", zone=timezone, patience=COUNT_PATIENCE)
         [(count,)] = sql.driver.execute(statement).fetchall()

@@ -118,3 +118,13 @@ def test_running_processes_learn_and_give_a_new_ticket_its_value(site):
     site.start("run")
     site.submit("new", SURE_YES)
     assert wait_for(lambda: site.scores()["new"].learner_id) == "refund-text-v1"
+
+
+def test_a_case_keeps_its_learned_value_when_a_field_that_no_question_reads_is_erased(learned):
+    learned.sql("select backscore.submit('new', jsonb_build_object('body', %s::text, 'phone', '555'))", SURE_YES)
+    learned.score()
+    before = learned.scores()["new"]
+    learned.cli("forget", "new", "--earlier-revisions")
+    learned.learn()
+    assert before.learner_id
+    assert learned.scores()["new"] == before

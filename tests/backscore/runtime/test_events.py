@@ -125,3 +125,15 @@ def test_a_cursor_from_before_a_trim_is_an_error_and_not_a_gap(site):
         events(site, first.cursor)
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="no cursor of this feed"):
         events(site, "9" * 16)
+
+
+def test_a_case_whose_time_is_only_todays_date_is_no_backlog(site):
+    site.apply()
+    site.sql("set timezone = 'UTC'")
+    for case_id, days_ago in (("today", 0), ("earlier", 2)):
+        site.sql("""select backscore.submit(%s, '{"body": "text"}', current_date - %s)""", case_id, days_ago)
+    site.score()
+    assert dict(site.sql("select case_id, backlog from backscore.events() where kind = 'scored'")) == {
+        "today": False,
+        "earlier": True,
+    }

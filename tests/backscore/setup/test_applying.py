@@ -2,6 +2,7 @@
 
 import pytest
 
+from backscore.cases.following.passes import follow_source
 from backscore.core.errors import UserError
 from backscore.setup import apply
 from backscore.setup.config import read_settings
@@ -96,3 +97,26 @@ def test_run_with_another_folders_settings_takes_nothing_away(site):
     assert set(site.scores()) == {"1"}
     site.cli("apply")
     assert not site.scores()
+
+
+def test_run_neither_stops_deciding_or_learning_nor_sends_events_elsewhere(site, monkeypatch):
+    monkeypatch.setenv("BACKSCORE_WEBHOOK_SECRET", "whsec_" + "A" * 32)
+    site.apply(refund={"learn": True, "act": {"threshold": 0.5}}, notify={"url": site.ardana.url + "/hook"})
+    site.configure(refund={"learn": None, "act": None}, notify={"url": site.ardana.url + "/other"})
+    refusal = site.refused("run", "--until-idle")
+    assert "stop deciding refund and learning from the text for refund and calling the webhook" in refusal
+
+
+def test_following_another_help_desks_table_under_the_same_ids_needs_consent(site):
+    for desk, day in (("eu", "2025-01-01"), ("us", "2025-06-01")):
+        site.sql(
+            f"create table {desk} as select generate_series(1, 9)::text as id, '{desk}' as body, date '{day}' as day"
+        )
+    site.sql("create view same as select * from eu")
+    site.apply(source={"table": "eu", "time": "day"})
+    follow_source(site.database)
+    site.configure(source={"table": "us"})
+    assert "would stop following eu" in site.refused("run", "--until-idle")
+    assert "other tickets under at least 9 stored ids" in site.cli("apply", code=1).out
+    site.configure(source={"table": "same"})
+    assert "Applied" in site.cli("apply").out
