@@ -82,8 +82,10 @@ def _write_scores(site, due, parts):
     statement = f"with {due}, {_SCORE_DUE}"
     server = site.value("select key from backscore.server where listed")
     profile = site.value("select observed ->> 'profile' from backscore.model")
+    site.sql("alter table backscore.score disable trigger record_scored")  # their events would be long trimmed
     for part in parts:
         site.connection.execute(statement, part | {"server": server, "profile": profile}, prepare=False)
+    site.sql("alter table backscore.score enable trigger record_scored")
     site.sql(
         """
         update backscore.server set (last_answer, verified_answer) = (select max(id), max(id) from backscore.answer)
