@@ -169,8 +169,9 @@ def test_found_labels_wait_for_a_random_sample_and_not_for_the_whole_backlog(sit
     assert site.progress().pending == lanes["backlog"]
 
 
-def test_a_file_with_as_many_of_each_option_is_weighted_back_for_a_choice_question(site):
-    site.configure(refund={"type": "choice", "options": ["refund", "other"]})
+@pytest.mark.parametrize(("type", "setting"), [("choice", "options"), ("score", "levels")])
+def test_a_file_with_as_many_of_each_option_is_weighted_back(site, type, setting):
+    site.configure(refund={"type": type, setting: ["refund", "other"]})
     rows = [row | {"refund": "refund" if row["refund"] else "other"} for row in tickets(1200)]
     kinds = {kind: [row for row in rows if row["refund"] == kind] for kind in ("refund", "other")}
     chosen = {row["id"] for kind in kinds.values() for row in kind[:: len(kind) // 140]}
@@ -179,3 +180,4 @@ def test_a_file_with_as_many_of_each_option_is_weighted_back_for_a_choice_questi
     assert "picked by their answer" in site.value("select reason from backscore.health where component = 'labels'")
     total = site.value("select sum(p) from backscore.option_scores where option = 'refund'")
     assert total == pytest.approx(len(kinds["refund"]), rel=0.25)
+    assert "total of wrong picks" in site.cli("labels", "sample", "-n", 20).out
