@@ -1,7 +1,7 @@
 """Databases that are built once and copied for each use.
 
 Waiting cases always come through `backscore import`. The scores and labels that a fixture starts with, and the ten
-million finished cases, are written by the SQL in `filling`, with every index and the tally, then VACUUM ANALYZE.
+million finished cases, are written by the SQL in `filling`, with every index, and then vacuumed and analysed.
 """
 
 import contextlib

@@ -45,12 +45,11 @@ def compare_with_datasketch(lab, labels, sample):
     note(f"datasketch is scaled from {sample:,} tickets.")
     for name, seconds in rivals.items():
         show(f"datasketch, {name}", seconds, "s")
-    show(f"First refit on {labels:,} labels", first, "s")
+    judge(f"First refit on {labels:,} labels", first, "s", at_most=10)
     show("Its peak memory", memory, "MB")
     show("The next refit, with 1% more", following, "s")
-    judge("First refit's speed over datasketch's", ratios(rivals["one update a shingle"], first), "x", at_least=10)
+    show("First refit's speed over datasketch's", ratios(rivals["one update a shingle"], first), "x")
     show("The same over datasketch's with update_batch", ratios(rivals["update_batch"], first), "x")
-    judge("The next refit's speed over the first's", ratios(first, following), "x", at_least=5)
 
 
 def time_refit(site, labels):

@@ -40,7 +40,7 @@ def time_views(site, allowance, with_daily):
         return [f"T{chance.randrange(lab.size(MILLION))}"]
 
     def scored_case():
-        return [f"T{chance.randrange(lab.size(MILLION) // 2)}"]
+        return [f"T{lab.size(MILLION) - 1 - chance.randrange(lab.size(1000))}"]
 
     def counts_all(rows):
         return sum(row.cases for row in rows) == before.cases
