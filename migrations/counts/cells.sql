@@ -27,7 +27,8 @@ return array(
 
 -- One case's row of case_value. The offset keeps Postgres from working out every case's to join a few.
 create function value_of(the_case bigint, the_question integer)
-returns table (contract_key integer, answer_id bigint, failed boolean, distribution float8[]) language sql stable
+returns table (contract_key integer, answer_id bigint, failed boolean, distribution float8[])
+language sql stable parallel restricted  -- by default it would keep the whole calling query from running in parallel
 begin atomic
     select contract_key, answer_id, failed, distribution from case_value
     where (case_key, question_key) = (the_case, the_question)
@@ -54,7 +55,8 @@ create type cell_scores as (
 -- too.
 create function cell_scores(
     the_question integer, options integer, period text, attribute text, first_day date, last_day date
-) returns setof cell_scores language plpgsql stable set search_path = backscore, pg_temp as $$
+) returns setof cell_scores language plpgsql stable
+set search_path = backscore, pg_temp set enable_mergejoin = off set work_mem = '64MB' set parallel_tuple_cost = 0 as $$
 declare
     contracts constant integer[] := countable_contracts(the_question);
     most_read constant float8 := case options when 1 then 200 else greatest(500, 20000 / options) end;
@@ -73,7 +75,8 @@ begin
     ), cell as materialized (
         select row_number() over () as id, period_start(period, day) as starts, segment,
                sum(cases)::bigint as cases, sum(scored)::bigint as scored, sum(sum_p) as sum_p,
-               sum(sum_square) as sum_square, least(1, most_read / greatest(sum(scored), 1)) as read_below,
+               sum(sum_square) as sum_square,
+               case when sum(scored) > 0 then least(1, most_read / sum(scored)) else 0 end as read_below,
                case when sum(scored) < sum(cases) then least(min(first_waiting), most_random / sum(cases)) else 0 end
                    as random_below
         from day_sum
@@ -106,7 +109,7 @@ begin
            (1 - pull) * coalesce(sum_square / scored, read_square / read) + coalesce(pull * random_square / random, 0),
            case when sum_p is null then (1 - pull) ^ 2 * (1 / read - 1.0 / nullif(scored, 0)) else 0 end
                + coalesce(waiting ^ 2 * (1 - trust), 0),
-           1 + coalesce(read_pairs / nullif(read_p, 0) / read_below, 0)
+           1 + coalesce(read_pairs / nullif(read_p * read_below, 0), 0)
     from cell
     cross join generate_series(1, options) o (option)
     left join sample on (sample.id, sample.option) = (cell.id, o.option)
