@@ -85,7 +85,8 @@ def release(
 
 
 def show_release(result: "Release") -> None:
-    say(f"{result.map_id} on {result.test_count:,} distinct holdout cases, {result.test_positives:,} of them positive:")
+    event = "the model's pick was right" if result.options else "the answer was yes"
+    say(f"{result.map_id} on {result.test_count:,} distinct held-back cases. In {result.test_positives:,}, {event}.")
     _show_losses(result)
     say(
         f"The map ties {counted(result.ties_introduced, 'case')} that the raw score told apart. "
@@ -123,7 +124,7 @@ def show_release(result: "Release") -> None:
     say(f"Verdict{' for the map' * bool(result.learned)}: {result.verdict}. {result.summary()}")
     if learned := result.learned:
         say("")
-        say_table(["", "Brier loss", "accuracy"], learned.table())
+        say_table(["", "Brier loss" + ", over all options" * bool(result.options), "accuracy"], learned.table())
         say(f"Verdict for the learner: {learned.verdict_against_map}. {learned.summary()}")
 
 
@@ -166,6 +167,7 @@ def thresholds(
     Example: backscore thresholds refund --precision 0.95
     """
     from backscore.core.contracts import present_contract
+    from backscore.maps.decisions import proven_for_each_option
     from backscore.maps.figures import threshold_evidence
     from backscore.numerics.calibration.thresholds import cheapest, for_precision, shortfall, table
 
@@ -177,6 +179,7 @@ def thresholds(
     with database_of(context).connect() as sql:
         name = present_contract(sql, question).terms.question
         evidence = threshold_evidence(sql, name)
+        by_option = proven_for_each_option(sql, name, precision) if precision else []
 
     rows: list[Threshold]
     missed = None
@@ -215,6 +218,10 @@ def thresholds(
                 for t in rows
             ],
         )
+    if by_option:
+        say("", "That pools all options, and a rare one can fall far short of it. Each on its own:")
+        say_table(["option", "p_best >="], [(option, least or "not proven") for option, least in by_option])
+        conclusion = f"An option that has not proven a precision of {precision:g} is best left to people."
     how_to_act = f"To act on it, state the goal under [questions.{name}.act] and read scores.decision."
     return say(*[SYNTHETIC] * evidence.synthetic, conclusion, how_to_act)
 

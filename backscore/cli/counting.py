@@ -45,7 +45,8 @@ def count(
         for reason in reasons:
             complain(reason)
     elif volumes:
-        _show(volumes, name, period, by)
+        filled = [each for each in volumes if each.cases]
+        _show(filled if 0 < len(filled) < len(volumes) / 2 else volumes, name, period, by)  # as after a long gap
         for reason in reasons:
             say("", reason)
     else:

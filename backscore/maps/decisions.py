@@ -22,6 +22,7 @@ class Decided:
     goal: str  # in words, such as "90% precision"
     cases: int
     by_answer: tuple[tuple[str, int], ...]  # each decision with its cases, commonest first
+    missed_share: float  # for yes or no: of the yeses to expect, the share that is decided no
 
     @property
     def share(self) -> float | None:
@@ -65,4 +66,10 @@ def decided(sql: Sql, question: str) -> Decided | None:
     else:
         words = f"{'the least cost, at ' if goal.from_costs else ''}a probability of {goal.threshold:.3g} or more"
     by_answer = tuple((row.decision, row.cases) for row in rows if row.decision is not None)
-    return Decided(words, sum(row.cases for row in rows), by_answer)
+    missed = sum(row.yeses for row in rows if row.decision == "no") / (sum(row.yeses for row in rows) or 1)
+    return Decided(words, sum(row.cases for row in rows), by_answer, missed)
+
+
+def proven_for_each_option(sql: Sql, question: str, precision: float) -> list[tuple[str, float | None]]:
+    """The least p_best at which each option reaches this precision. Empty for yes or no, or without a fit."""
+    return [(row.option, row.threshold) for row in sql.rows("decisions.proven", question=question, precision=precision)]

@@ -11,6 +11,7 @@ from backscore.core.settings import QuestionSettings, Settings, stored_settings
 from backscore.core.wording import counted
 from backscore.labels.cutoff import Cutoff, allowed, place_cutoff
 from backscore.labels.labelled import NONE, Cases, Mask, load_labelled
+from backscore.labels.origins import load_origins
 
 # An erasure took a learner's weights; or cases that were kept from a fine-tuned model count again.
 _OWED = ("lessons.is_due", "finetuning.refit_is_due")
@@ -30,7 +31,7 @@ class Readiness:
     unscored: int
     failed: int  # labelled before the cutoff, with a first text that cannot be scored
     withdrawn: int  # since the last completed attempt
-    new: int  # new, corrected or withdrawn since then
+    new: int  # new, corrected or withdrawn since then. Toward a refit a drawn label counts twice, as it teaches more
     other_settings: bool  # than at the last completed attempt
     owed: bool  # a refit is needed however few labels are new
 
@@ -95,9 +96,10 @@ def assess(sql: Sql, contract: Contract) -> Readiness:
     last = sql.first("refits.last_completed", contract=contract.key)
     withdrawn = last.labelled - int((cases["seen"] != NONE).sum()) if last else 0
     other_settings = not last or last.fit_settings != fit_settings
-    new = int(usable.sum())
-    if not other_settings:
-        new = int((usable & (cases["seen"] != cases["truth"])).sum()) + withdrawn
+    fresh = usable & (other_settings | (cases["seen"] != cases["truth"]))
+    new = int(fresh.sum()) + (0 if other_settings else withdrawn)
+    if 0 < new < settings.refit.min_new_labels:
+        new += int(load_origins(sql, contract, cases[fresh])["drawn"].sum())
     return Readiness(
         contract=contract,
         settings=settings,

@@ -138,7 +138,7 @@ def _frozen(sql: Sql, contract: Contract) -> StoredMap:
         return find_map(sql, learner.map_id)
     raise UserError(
         f"{contract.terms.question} has no map in use under its present contract, so there is nothing to "
-        "release. `backscore status` says why; `backscore maps use MAP_ID` puts one to use."
+        "release. `backscore status` says what is missing, which is usually labels (`backscore labels sample`)."
     )
 
 

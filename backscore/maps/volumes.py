@@ -54,7 +54,7 @@ def why_unknown(sql: Sql, question: str, volumes: list[Volume]) -> list[str]:
     if any(volume.estimate is None for volume in volumes):
         reasons.append(
             "Some counts are missing, because too few of their tickets have been scored. `backscore status` shows "
-            "what is waiting, and a longer period fills in sooner."
+            "what is waiting or has failed, and a longer period fills in sooner."
         )
     if any(volume.estimate is not None and volume.low is None for volume in volumes):
         fit = sql.row("counts.fit", question=question)

@@ -26,7 +26,7 @@ select * from backscore.weekly_calibration where question = %(name)s and map_id 
 order by week desc, map_id limit %(most)s;
 
 -- name: reliability
-select score, low, high, count, positives, mean_p, observed, observed_low, observed_high
+select score, low, high, count, positives, mean_p, observed, observed_low, observed_high, share
 from backscore.reliability where question = %(name)s and source = 'out of fold' order by low;
 
 -- name: thresholds

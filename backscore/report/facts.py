@@ -80,6 +80,11 @@ class Question:
         return any(each and each.synthetic for each in (self.contract, self.coming_contract, self.map))
 
     @property
+    def learner_id(self) -> str | None:
+        """Of the learner that is in use."""
+        return self.learner.learner_id if self.learner and self.learner.active else None
+
+    @property
     def imported(self) -> bool:
         return self.map is not None and self.map.imported_from is not None
 

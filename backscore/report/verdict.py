@@ -24,22 +24,25 @@ class Verdict:
 
 def judge(question: Question) -> Verdict:
     if question.own_release:
-        return _judge_release(question.own_release, question.name)
+        return _judge_release(question.own_release, question.name, question.learner_id)
     if question.map:
         return _judge_untested(question, question.map)
     return _judge_raw(question)
 
 
-def _judge_release(release: Release, name: str) -> Verdict:
+def _judge_release(release: Release, name: str, learner_id: str | None) -> Verdict:
+    """Of what is in use: the learner that was tested with the map, or else the map."""
     tested = f"on {counted(release.test_count, 'ticket')} that the map had never seen"
-    if release.verdict == "better":
-        gain = 1 - release.mapped_brier / release.raw_brier
+    verdict, gain = release.verdict, 1 - release.mapped_brier / (release.raw_brier or 1)
+    if (learned := release.learned) and learned.learner_id == learner_id:
+        verdict, gain = learned.verdict_against_raw, 1 - learned.learned.brier / (learned.raw.brier or 1)
+    if verdict == "better":
         return Verdict(
             "good",
             "Tested: better",
             f"The calibrated probabilities beat the model's raw scores: {tested}, their error was {gain:.0%} lower.",
         )
-    if release.verdict == "worse":
+    if verdict == "worse":
         return Verdict(
             "bad",
             "Tested: worse",

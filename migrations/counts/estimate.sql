@@ -16,9 +16,9 @@ declare
     -- Probabilities that no fit vouches for are taken to explain nothing.
     strength constant float8 := case when level_sd is null then 0 else explained(cell.mean_p, cell.mean_square) end;
     reached constant float8 := cell.cases - cell.unreached;
-    known constant float8 := coalesce(labels.weighed_positives, 0);
-    rest constant float8 := reached - coalesce(labels.weighed, 0);
-    rest_p constant float8 := (reached * cell.mean_p - coalesce(labels.sum_p, 0)) / greatest(rest, 1);
+    known constant float8 := coalesce(labels.replacing_positives, 0);
+    rest constant float8 := reached - coalesce(labels.replacing, 0);
+    rest_p constant float8 := (reached * cell.mean_p - coalesce(labels.replaced_p, 0)) / greatest(rest, 1);
     share constant float8 := share_at(log_odds(least(greatest(rest_p, 0), 1)) + error.mean);
     spread constant float8 := share * (1 - share);
     -- The variance that one case's score gives the count, through mean p and through the wave that is read from that.

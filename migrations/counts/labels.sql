@@ -5,15 +5,15 @@
 -- if they speak for other tickets and it may be counted.
 create function opened_labels(the_question integer, attribute text, first_day date, last_day date)
 returns table (
-    key bigint, day date, segment text, is_asked boolean, value text, weight float8, answer_id bigint,
-    distribution float8[]
+    key bigint, day date, segment text, is_asked boolean, value text, weight float8, picked_by_answer boolean,
+    answer_id bigint, distribution float8[]
 ) language plpgsql stable set search_path = backscore, pg_temp set enable_nestloop = on as $$
 declare
     contracts constant integer[] := countable_contracts(the_question);
 begin
     return query
     select t.key, t.day, segment_of(t.attributes, attribute), t.day between first_day and last_day, l.value,
-           l.weight::float8, v.answer_id, v.distribution
+           l.weight::float8, l.picked_by_answer, v.answer_id, v.distribution
     from label_weight l
     join ticket t on t.key = l.case_key
     left join lateral (
@@ -31,10 +31,13 @@ create type cell_labels as (
     labelled bigint,
     positives float8,
     blur float8,  -- `positives` is off by at most this
+    -- The labels that can take the place of their own tickets' p. One that was picked by its answer cannot: p does not
+    -- know which tickets were tagged, so the p of the others already holds a share of the tagged ones.
+    replacing bigint,
+    replacing_positives float8,
+    replaced_p float8,
     -- The rest is about the labels that speak for other tickets, each weighted by the tickets that it stands for.
     weighed bigint,
-    weighed_positives float8,
-    sum_p float8,
     stand_for float8,
     observed float8,
     expected float8,
@@ -97,23 +100,26 @@ begin
         where labelled >= fewest
     ), used as materialized (
         select cell.id, value, day, answer_id, distribution,
-               case when distribution is not null then weight end as weight
+               case when distribution is not null then weight end as weight,
+               distribution is not null and not picked_by_answer as replaces
         from label
         join cell on (cell.starts, coalesce(cell.segment, '')) = (label.starts, coalesce(label.segment, ''))
         where is_asked
     ), answered as (
-        select id, array_position(truths, value) as option, count(*) as positives, count(weight) as weighed_positives,
-               sum(weight) as weighted_positives
+        select id, array_position(truths, value) as option, count(*) as positives,
+               count(*) filter (where replaces) as replacing_positives, sum(weight) as weighted_positives
         from used
         group by id, value
     ), same_text as (  -- one text labelled twice is no more evidence than once
-        select id, count(*) as weighed, sum(weight) as weight, min(distribution) as distribution,
+        select id, count(*) as weighed, count(*) filter (where replaces) as replacing, sum(weight) as weight,
+               min(distribution) as distribution,
                coalesce(sum(weight) filter (where day <@ fitted_days), 0) as in_fit
         from used
         where weight is not null
         group by id, answer_id
     ), predicted as (
-        select id, option, sum(weighed)::bigint as weighed, sum(weighed * p) as sum_p, sum(weight) as stand_for,
+        select id, option, sum(weighed)::bigint as weighed, sum(replacing)::bigint as replacing,
+               sum(replacing * p) as replaced_p, sum(weight) as stand_for,
                sum(weight * p) as weighted_p, sum(weight ^ 2 * p * (1 - p)) as spread, sum(weight ^ 2) as squares,
                sum(in_fit) as in_fit
         from (select *, generate_subscripts(distribution, 1) as option, unnest(distribution) as p from same_text) each
@@ -123,8 +129,9 @@ begin
     select cell.starts, cell.segment, o.option, cell.labelled,
            least(greatest(known.positives + noise, 0), cell.labelled),
            case when is_blurred then most_blur else 0 end,
-           weighed, case when weighed > 0 then least(greatest(coalesce(weighed_positives, 0) + noise, 0), weighed) end,
-           sum_p, stand_for,
+           replacing,
+           case when weighed > 0 then least(greatest(coalesce(replacing_positives, 0) + noise, 0), replacing) end,
+           replaced_p, weighed, stand_for,
            least(greatest(coalesce(weighted_positives, 0) / stand_for + noise / weighed, 0), 1), weighted_p / stand_for,
            spread / stand_for ^ 2 + (reach / weighed) ^ 2 / 3, stand_for ^ 2 / squares, in_fit,
            in_fit / (select sum(weight) from label where day <@ fitted_days)

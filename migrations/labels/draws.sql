@@ -94,9 +94,10 @@ end;
 -- The two kinds of weight meet by grouping, not by a join: Postgres expects one label, and would work out every draw's
 -- weights again for each.
 create view label_weight as
-select question_key, case_key, min(value) as value, coalesce(min(in_fit), min(by_draw)) as weight
+select question_key, case_key, min(value) as value, coalesce(min(in_fit), min(by_draw)) as weight,
+       coalesce(bool_or(biased), false) as picked_by_answer
 from (
-    select q.key, l.case_key, l.value, seen.weight, null::float8
+    select q.key, l.case_key, l.value, seen.weight, null::float8, seen.biased
     from question q
     join contract c on c.key = q.contract_key
     join current_label l on l.label_set = c.label_set
@@ -104,8 +105,9 @@ from (
     join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id))
     left join seen_label seen on (seen.case_key, seen.contract_key) = (l.case_key, c.key)
     union all
-    select q.key, w.case_key, null, null, w.weight from question q cross join draw_weights(q.key, drawn_only => true) w
-) weights (question_key, case_key, value, in_fit, by_draw)
+    select q.key, w.case_key, null, null, w.weight, null
+    from question q cross join draw_weights(q.key, drawn_only => true) w
+) weights (question_key, case_key, value, in_fit, by_draw, biased)
 group by question_key, case_key
 having count(value) > 0;
 

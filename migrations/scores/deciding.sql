@@ -8,10 +8,10 @@ select 'decisions', q.name, true,
                 'People decide every ticket until a refit has measured the probabilities in use. Label some tickets if '
                 'there are no labels yet, then run `backscore refit %s`.', q.name)
             when goal.precision is not null then concat_ws(' ',
-                'Decided from these probabilities on: ' || listed_decided || '.',
+                'Decides ' || listed_decided || '.',
                 case when undecided > 0 then format(
-                    'The labels do not prove %s%% precision for %s, which people decide. More labels or a lower goal '
-                    'can change that.', trim_scale(100 * goal.precision), listed_undecided) end)
+                    'The labels do not prove %s%% precision for %s, so people decide those tickets. More labels, '
+                    '`learn = true` or a lower goal can change that.', trim_scale(100 * goal.precision), listed_undecided) end)
        end,
        null::timestamptz
 from goal
@@ -24,9 +24,13 @@ cross join lateral (
 ) rule (thresholds, is_measured)
 cross join lateral (
     select count(threshold) as decided, count(*) - count(threshold) as undecided,
-           array_to_string((array_agg(option || ' ' || threshold) filter (where threshold is not null))[:10], ', ')
+           array_to_string((array_agg(case
+               when s.options is not null then format('%s from p_best = %s', option, threshold)
+               when option = 'yes' then format('yes from p = %s', threshold)
+               else format('no up to p = %s', 1 - threshold::numeric)
+           end) filter (where threshold is not null))[:10], ', ')
                || case when count(threshold) > 10 then ' and others' else '' end as listed_decided,
-           array_to_string((array_agg(option) filter (where threshold is null))[:10], ', ')
+           array_to_string((array_agg(option) filter (where threshold is null))[:10], ' or ')
                || case when count(*) - count(threshold) > 10 then ' and others' else '' end as listed_undecided
     from unnest(coalesce(s.options, '{no, yes}'), rule.thresholds) each (option, threshold)
 ) options;

@@ -181,3 +181,18 @@ def test_a_file_with_as_many_of_each_option_is_weighted_back(site, type, setting
     total = site.value("select sum(p) from backscore.option_scores where option = 'refund'")
     assert total == pytest.approx(len(kinds["refund"]), rel=0.25)
     assert "total of wrong picks" in site.cli("labels", "sample", "-n", 20).out
+
+
+def test_tags_that_came_before_the_draw_are_not_counted_twice(desk):
+    desk.tag([row["id"] for row in desk.rows if row["truth"]])
+    desk.draw_and_label(250)
+    desk.site.cli("refit")
+    [total] = desk.site.sql("select * from backscore.volumes('refund', 'all')")
+    assert total.low <= desk.total <= total.high
+    assert total.estimate == pytest.approx(desk.total, rel=0.15)
+
+
+def test_a_sheet_of_a_hundred_drawn_labels_brings_a_map_by_itself(desk):
+    desk.draw_and_label(100)
+    desk.site.settle()
+    assert desk.site.sql("select from backscore.maps")

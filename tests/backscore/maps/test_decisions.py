@@ -1,5 +1,6 @@
 """`scores.decision`, from the goal in the settings."""
 
+import re
 from statistics import mean
 
 from backscore.maps.decisions import decided
@@ -66,6 +67,10 @@ def test_an_option_that_cannot_prove_the_precision_goes_to_a_person(site):
     site.settle()
     assert set(decisions(site, "team").values()) == {"billing", "technical", None}
     assert "do not prove 85% precision for legal," in site.value("select reason from backscore.decision_health")
+    assert re.search(
+        r"billing +0\.\d+\ntechnical +0\.\d+\nlegal +not proven",
+        site.cli("thresholds", "team", "--precision", 0.85).out,
+    )
     for team in teams[:2]:
         assert precision(site, rows, team, team, "team") >= 0.85
     assert all(row.decision in (row.best, None) for row in site.scores("team").values())
