@@ -27,6 +27,8 @@ cross join lateral (
            array_to_string((array_agg(case
                when s.options is not null then format('%s from p_best = %s', option, threshold)
                when option = 'yes' then format('yes from p = %s', threshold)
+               -- Where both are proven, `scores` says yes.
+               when 1 - threshold >= rule.thresholds[2] then format('no below p = %s', rule.thresholds[2])
                else format('no up to p = %s', 1 - threshold::numeric)
            end) filter (where threshold is not null))[:10], ', ')
                || case when count(threshold) > 10 then ' and others' else '' end as listed_decided,

@@ -1,4 +1,4 @@
-"""4,393 real complaints with their recorded scores, through the real commands and two workers."""
+"""4,393 real complaints with their recorded scores, through the real commands and stock Celery."""
 
 import json
 
@@ -45,9 +45,10 @@ def test_they_are_imported_scored_and_calibrated(site, recorded):
     }
     site.configure(refund=None, questions={"debt": debt})
     site.shell("import", FILE, "--label", "debt=product")
-    site.start("worker")
-    wait_for(lambda: len(site.sql("select from backscore.live_process")) == 2)
-    site.shell("run", "--until-idle")
+    site.celery("worker", "worker", "--concurrency", 2)
+    site.celery("scheduler", "worker", "-n", "scheduler@%h")
+    site.celery("scheduler", "beat")
+    wait_for(lambda: not site.progress("debt").pending and site.progress("debt").map_id, 180)
 
     scores = site.scores("debt")
     assert {key: row.p_raw for key, row in scores.items()} == {
