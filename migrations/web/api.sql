@@ -28,7 +28,13 @@ begin
     from unnest(ids) id
     cross join stored_case_id(id) stored
     cross join lateral (
-        select json_object_agg(s.question, s) from scores s where s.case_id = stored collate "C"
+        select json_object_agg(score.question, score)
+        from (
+            select s.*, case when s.status = 'failed' then (
+                       select f.reason from failures f where f.case_id = stored collate "C" and f.question = s.question
+                   ) end as reason
+            from scores s where s.case_id = stored collate "C"
+        ) score
     ) found (scores);
 end $$;
 select plan_by_index('scores_of', replan => false);

@@ -27,9 +27,19 @@ def test_a_case_goes_in_and_its_row_of_the_view_comes_out(site, web):
 
     answer = web.client("reader").get("/v1/cases/7")
     row = answer.json()["scores"]["refund"]
-    assert list(row) == list(site.scores()["7"]._fields)
+    assert list(row) == [*site.scores()["7"]._fields, "reason"]
     assert (row["p"], row["created_at"], row["attributes"]) == (0.75, "2026-03-01T09:00:00+00:00", {"brand": "acme"})
     assert "paid" not in answer.text
+
+
+def test_a_failed_case_comes_with_its_cause(site, web):
+    app = web.client("app")
+    app.put("/v1/cases/7", json={"fields": {"bdy": "I paid twice."}})
+    app.put("/v1/cases/8", json=TICKET)
+    site.score()
+    failed, scored = (app.get(f"/v1/cases/{case_id}").json()["scores"]["refund"] for case_id in "78")
+    assert (failed["status"], scored["reason"]) == ("failed", None)
+    assert "text" in failed["reason"]
 
 
 def test_a_time_without_an_offset_is_in_the_zone_of_the_settings(site, web):
