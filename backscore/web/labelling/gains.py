@@ -1,5 +1,6 @@
 """What the labels have bought: the total, and how its interval has narrowed."""
 
+import time
 from dataclasses import dataclass
 
 from backscore.core.database import Sql
@@ -7,6 +8,13 @@ from backscore.labels.conflicts import Agreement, agreement
 from backscore.maps.outlook import Outlook, outlook
 from backscore.web.labelling.rounds import Round, present_round
 from backscore.web.labelling.seat import Seat
+
+# Every open page asks each two seconds, and counting a million tickets takes longer than that.
+SLOW_COUNT_SECONDS = 0.5
+KEPT_SECONDS = 60
+
+# By contract and map: an outlook that was slow to count, and until when it is shown.
+KeptOutlooks = dict[tuple[int, str | None], tuple[Outlook | None, float]]
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,9 @@ class Gains:
         return round(100 * (value - low) / (high - low), 1) if high > low else 50
 
 
-def read_gains(sql: Sql, seat: Seat) -> Gains:
-    counts, now = sql.row("labelling.counts", **seat.parameters), outlook(sql, seat.contract)
+def read_gains(sql: Sql, seat: Seat, kept: KeptOutlooks) -> Gains:
+    counts = sql.row("labelling.counts", **seat.parameters)
+    now = _recent_outlook(sql, seat, counts.map_id, kept)
     return Gains(
         **counts._asdict(),
         round=present_round(sql, seat),
@@ -46,6 +55,16 @@ def read_gains(sql: Sql, seat: Seat) -> Gains:
         outlook=now,
         totals=_totals(sql, seat, now, counts.tickets) if now else [],
     )
+
+
+def _recent_outlook(sql: Sql, seat: Seat, map_id: str | None, kept: KeptOutlooks) -> Outlook | None:
+    key, began = (seat.contract.key, map_id), time.monotonic()
+    recent, until = kept.get(key, (None, began))
+    if began >= until:
+        recent = outlook(sql, seat.contract)
+        if (ended := time.monotonic()) - began > SLOW_COUNT_SECONDS:
+            kept[key] = recent, ended + KEPT_SECONDS
+    return recent
 
 
 def _totals(sql: Sql, seat: Seat, now: Outlook, tickets: int) -> list[Total]:

@@ -1,6 +1,6 @@
 """The routes under /label. The page is a plain form; its script asks for single parts of it."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -16,9 +16,13 @@ from backscore.web.labelling.seat import Seat
 from backscore.web.pages import Form, page
 from backscore.web.tokens import Caller
 
+if TYPE_CHECKING:
+    from backscore.web.labelling.gains import KeptOutlooks
+
 
 def labelling_routes(database: Database, rounds: Rounds) -> APIRouter:
     routes = APIRouter(prefix="/label", include_in_schema=False)
+    kept_outlooks: KeptOutlooks = {}
 
     def take_seat(
         caller: Annotated[Caller, Depends(needs("labeller"))], question: str | None = None, settling: bool = False
@@ -32,7 +36,7 @@ def labelling_routes(database: Database, rounds: Rounds) -> APIRouter:
         from backscore.web.labelling.gains import read_gains  # the numerics, which the API does without
 
         with database.connect() as sql:
-            return read_gains(sql, seat)
+            return read_gains(sql, seat, kept_outlooks)
 
     @routes.get("")
     def show(request: Request, seat: Annotated[Seat, Depends(take_seat)]) -> Response:
