@@ -19,7 +19,8 @@ from benchmarks.harness.tickets import distinct_tickets
 from benchmarks.harness.timing import seconds_for
 
 RESUMED = """
-    select (select bool_and(expires_at > ended + term) from backscore.slot)
+    select (select bool_and(expires_at > ended + term) from backscore.slot
+            where server_key in (select key from backscore.slot_in_use))
        and (select max(answered_at) from backscore.server) > ended
        and (select max(seen_at) from backscore.process where role = 'tick') > ended
     from (values (%s::timestamptz, %s * interval '1 second')) given (ended, term)
