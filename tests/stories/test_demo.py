@@ -4,7 +4,7 @@ import re
 
 
 def test_the_demo_tells_the_whole_story_without_touching_the_environments_database(site):
-    said = site.shell("demo", "--cases", 3000).out
+    said = site.shell("demo").out
     assert all(part in said for part in ("synthetic", "refund-v1", "for the map: better", "score and text", " serve"))
     decided = re.search(r"Decides no (?:up to|below) p = ([\d.]+), yes from p = ([\d.]+)\.$", said, re.MULTILINE)
     assert float(decided[1]) <= float(decided[2])
