@@ -3,14 +3,21 @@
 import contextlib
 from collections.abc import Mapping
 
+from backscore.cases.columns import FileOptions
 from backscore.core.database import Sql
 
 _CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949, 950)), "gb18030", "koi8-r", "mac-roman")
 
 
-def accept_corrections(sql: Sql, encoding: str | None, *, all_of_them: bool) -> int:
-    """Makes the staged text count as a case's first: where the first was the same bytes misread, or everywhere."""
-    keys = sql.values("importing.edited_cases") if all_of_them else _misread(sql, encoding)
+def accept_corrections(sql: Sql, options: FileOptions, known_mistakes: list[int]) -> int:
+    """Makes the staged text count as the first, for these cases and those whose first was the same bytes misread.
+
+    With --corrections it does so for all.
+    """
+    if options.corrections:
+        keys = sql.values("importing.edited_cases")
+    else:
+        keys = known_mistakes + _misread(sql, options.encoding)
     return sql.run("importing.accept_corrections", keys=keys)
 
 

@@ -44,8 +44,9 @@ def load(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> Im
     for question in file.labels:
         summary.disagreements[question] = mistakes.find_disagreement(sql, file, question, summary.spellings)
     _store(sql, summary, lambda share: on_progress((1 + 2 * share) / 3))
+    opened_otherwise = sql.values("importing.record_opening_comments") if file.rows == "comments" else []
     if file.fields and (file.options.corrections or summary.cases["updated"]):
-        summary.corrected = accept_corrections(sql, file.options.encoding, all_of_them=file.options.corrections)
+        summary.corrected = accept_corrections(sql, file.options, opened_otherwise)
         summary.labelled_edits = count_labelled_edits(sql)
     return summary
 

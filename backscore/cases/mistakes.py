@@ -6,9 +6,10 @@ from datetime import timedelta
 import orjson
 
 from backscore.cases.columns import SourceFile
+from backscore.cases.comment_words import flag_meanings, names_a_kind
 from backscore.cases.files.cells import listed, refusal, shown
 from backscore.cases.files.guess import guess_columns
-from backscore.cases.files.marks import comment_markers
+from backscore.cases.files.marks import column_with_private_rows, comment_markers
 from backscore.cases.files.names import names_a_ticket_id
 from backscore.cases.files.profiles import profile_columns, resemble
 from backscore.core.database import Row, Sql
@@ -49,7 +50,8 @@ def require_one_sheet(file: SourceFile) -> None:
 def check_for_comments(file: SourceFile, *, has_repeated_ids: bool) -> str | None:
     """A hint if the rows seem to be comments. Refuses where a private note could become a ticket."""
     has_other_ids = any(names_a_ticket_id(column) for column in file.table.columns if column != file.layout.id)
-    if file.rows is not None or not (has_repeated_ids or has_other_ids):
+    has_marks = any(flag_meanings(column) or names_a_kind(column) for column in file.table.columns)
+    if file.rows is not None or not (has_repeated_ids or has_other_ids or has_marks):
         return None
     if (guess := guess_columns(file.table)).rows != "comments":
         return None
@@ -58,19 +60,16 @@ def check_for_comments(file: SourceFile, *, has_repeated_ids: bool) -> str | Non
         f"To read each ticket's opening message, set {setting} under [cases] and run `backscore apply`. "
         'If each row is a ticket, set rows = "tickets".'
     )
-    profiles = profile_columns(file.table)
-    for marker in comment_markers(profiles):
-        if marker.mark == "private" and any(map(marker.applies, profiles[marker.column].values)):
-            raise UserError(
-                f"{file.table.name} has a row for each comment, and {shown(marker.column)} marks some as private. "
-                + advice
-            )
+    if column := column_with_private_rows(file.table, comment_markers(profile_columns(file.table))):
+        raise UserError(
+            f"{file.table.name} has a row for each comment, and {shown(column)} marks some as private. {advice}"
+        )
     return f"The file seems to have a row for each comment. {advice}"
 
 
 def require_same_help_desk(sql: Sql, file: SourceFile) -> None:
     """Refuses a file in which most of the known ids belong to other tickets than the stored ones."""
-    shared = sql.rows("staging.shared_ids")
+    shared = sql.rows("staging.shared_ids", many=_MANY_UNTIMED_STRANGERS)
     strangers = [pair for pair in shared if _is_another_ticket(pair)]
     are_timed = all(pair.apart is not None for pair in strangers)
     least = _MANY_STRANGERS if are_timed else _MANY_UNTIMED_STRANGERS

@@ -28,11 +28,12 @@ class Staged:
     repeated_ids: int
     deleted: int
     deleted_but_stored: int
+    deleted_elsewhere: int
     only_private: int
 
     @property
     def tickets(self) -> int:
-        return self.rows - self.repeated_ids - self.deleted - self.only_private
+        return self.rows - self.repeated_ids - self.deleted - self.deleted_elsewhere - self.only_private
 
 
 def stage(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> Staged:
@@ -45,13 +46,16 @@ def stage(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> S
         sql.run("staging.number_equal_tickets")
     if file.rows == "comments":
         sql.run("staging.share_labels")
-        repeated = sql.run("staging.keep_opening_messages", body=list(file.fields)[-1])
+        sql.script("staging.add_ranks")
+        sql.run("staging.rank_comments", body=list(file.fields)[-1])
+        repeated = sql.run("staging.keep_opening_messages")
         if not file.options.corrections:
             sql.run("staging.pass_over_later_comments")
     else:
         repeated = sql.run("staging.keep_latest_versions")
     deleted, deleted_but_stored, only_private = sql.row("staging.drop_marked") if file.markers else (0, 0, 0)
-    return Staged(chunks[-1][1], chunks, repeated, deleted, deleted_but_stored, only_private)
+    deleted_elsewhere = 0 if file.fields and file.options.corrections else sql.run("staging.drop_deleted_elsewhere")
+    return Staged(chunks[-1][1], chunks, repeated, deleted, deleted_but_stored, deleted_elsewhere, only_private)
 
 
 def _copy(sql: Sql, file: SourceFile, on_progress: Callable[[float], None]) -> list[Chunk]:

@@ -1,7 +1,20 @@
 -- Storing the cases and labels of a staged file.
 
 -- name: accept_corrections
-update backscore.ticket set first_revision = revision where key = any (%(keys)s);
+update backscore.ticket set first_revision = revision where key = any (%(keys)s) and first_revision <> revision;
+
+-- name: record_opening_comments
+-- Returns the cases whose text was that of a comment which has now turned out not to be the opening one.
+with opening as materialized (
+    select t.key, s.rank, s.updated_at from staged s join backscore.ticket t using (case_id)
+    where s.rank is not null for key share of t
+), recorded as (
+    insert into backscore.opening_comment as known (case_key, rank, written_at) select * from opening
+    on conflict (case_key) do update set rank = excluded.rank, written_at = excluded.written_at
+    where (known.rank, known.written_at) is distinct from (excluded.rank, excluded.written_at)
+)
+select key from opening join backscore.opening_comment before on before.case_key = key
+where (opening.rank, opening.updated_at + interval '1 minute') < (before.rank, before.written_at);
 
 -- name: next_number
 select nextval('backscore.import_number');

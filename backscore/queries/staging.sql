@@ -47,37 +47,65 @@ from (
 ) latest
 where latest.case_id = s.case_id and not s.labels @> latest.labels;
 
+-- name: add_ranks
+alter table staged add rank smallint default 0;
+
+-- name: rank_comments
+-- A customer's comment with some text has rank 0.
+update staged
+set rank = 2 * coalesce(array_position(array['agent', 'deleted', 'private'], mark), 0)
+           + (btrim(fields ->> %(body)s) = '')::integer
+where mark is not null or btrim(fields ->> %(body)s) = '';
+
 -- name: keep_opening_messages
 delete from staged where position = any (array(
     select position from (
-        select position, row_number() over (
-            partition by case_id
-            order by array_position(array[null, 'agent', 'deleted', 'private'], mark),
-                     btrim(fields ->> %(body)s) = '', updated_at, position
-        ) as place
+        select position, row_number() over (partition by case_id order by rank, updated_at, position) as place
         from staged
     ) each_row where place > 1
 ));
 
 -- name: pass_over_later_comments
--- An export of this week's comments lacks the opening message of last week's ticket.
-update staged s set fields = '{}', created_at = null
-from backscore.ticket t
-where t.case_id = s.case_id and t.timed and s.updated_at > t.created_at + interval '1 minute';
+-- An export of this week's comments lacks the opening message of last week's ticket. Times within a minute are one
+-- comment's, since some exports drop the seconds.
+update staged s set fields = '{}', created_at = null, rank = null
+from backscore.ticket t left join backscore.opening_comment o on o.case_key = t.key
+where t.case_id = s.case_id
+  and (s.rank, s.updated_at - interval '1 minute')
+      > (coalesce(o.rank, 0), coalesce(o.written_at, case when t.timed then t.created_at end));
 
 -- name: drop_marked
-with dropped as (delete from staged where mark in ('deleted', 'private') returning case_id, mark)
+with dropped as (
+    delete from staged where mark in ('deleted', 'private') returning case_id, mark, updated_at
+), remembered as (
+    insert into backscore.deletion_mark as known (id_sha256, marked_at)
+    select backscore.tombstone_for(case_id, i.id), least(updated_at, now()) from dropped, backscore.installation i
+    where mark = 'deleted' order by 1
+    on conflict (id_sha256) do update set marked_at = excluded.marked_at where known.marked_at < excluded.marked_at
+)
 select count(*) filter (where mark = 'deleted'),
        count(*) filter (where mark = 'deleted'
                           and exists (select from backscore.ticket t where t.case_id = dropped.case_id offset 0)),
        count(*) filter (where mark = 'private')
 from dropped;
 
+-- name: drop_deleted_elsewhere
+-- A row that was updated after its mark is that of a ticket that was restored.
+delete from staged s
+where (select exists (select from backscore.deletion_mark))
+  and (select marked_at from backscore.deletion_mark
+       where id_sha256 = backscore.tombstone_for(s.case_id, (select id from backscore.installation)))
+      >= coalesce(updated_at, '-infinity')
+  and not exists (select from backscore.ticket t where t.case_id = s.case_id offset 0);
+
 -- name: shared_ids
 -- Up to 300 tickets that are both staged and stored, with the fields that both have.
-select case_id, apart, coalesce(texts.stored, '') as stored, coalesce(texts.staged, '') as staged
+-- An equal time that many of them share, such as a bare date, tells nothing, and so counts as no time.
+select case_id, coalesce(texts.stored, '') as stored, coalesce(texts.staged, '') as staged,
+       case when apart <> '0' or count(*) over (partition by created_at) < %(many)s then apart end as apart
 from (
-    select s.case_id, s.fields, t.key, t.revision, case when t.timed then s.created_at - t.created_at end as apart
+    select s.case_id, s.fields, t.key, t.revision, t.created_at,
+           case when t.timed then s.created_at - t.created_at end as apart
     from staged s
     cross join lateral (select * from backscore.ticket where case_id = s.case_id offset 0) t
     where (select exists (select from backscore.ticket))

@@ -90,6 +90,10 @@ begin
     on conflict (case_id) do nothing;
     with deleted as (delete from ticket t where t.case_id = any (ids collate "C") returning t)
     select array_agg(t), array_agg((t).key) into gone, keys from deleted where (t).key > 0;
+    if not is_by_source then  -- its tombstone now keeps all text out for good
+        delete from erased_text
+        where id_sha256 = any (array(select tombstone_for(case_id, i.id) from installation i, unnest(ids) case_id));
+    end if;
     if gone is null then
         return '{"cases": 0, "revisions": 0, "labels": 0, "scores": 0, "answers": 0, "signatures": 0}';
     end if;
@@ -115,6 +119,7 @@ create function forget_earlier_revisions(case_id text) returns jsonb
 language plpgsql strict security definer set search_path = backscore, pg_temp as $$
 declare
     the_id text := stored_case_id(case_id);
+    the_hash bytea := tombstone_for(the_id, (select id from installation));
     t ticket;
     unnamed text[];
     kept jsonb;
@@ -130,12 +135,11 @@ begin
     unnamed := array(select name from installation, jsonb_object_keys(kept) name where not blank_fields ? name);
     kept := kept - unnamed;
 
-    insert into erased_text (case_key, fingerprint)
-    select t.key, fingerprint_for(t.key, earlier.value, i.id)
-    from installation i, revision r, jsonb_each_text(r.fields) earlier
+    insert into erased_text (id_sha256, fingerprint)
+    select the_hash, fingerprint_for(the_hash, earlier.value) from revision r, jsonb_each_text(r.fields) earlier
     where r.case_key = t.key and trimmed(earlier.value) <> ''
     except
-    select t.key, fingerprint_for(t.key, value, i.id) from installation i, jsonb_each_text(kept)
+    select the_hash, fingerprint_for(the_hash, value) from jsonb_each_text(kept)
     on conflict do nothing;
 
     -- What is kept becomes a revision of its own, which takes over the scores that read none of the other fields.

@@ -16,10 +16,18 @@ return exists (select from tombstone where id_sha256 = (select tombstone_for(cas
 
 -- Four bytes: enough to know a text again, and too few to single one out from many guesses. White space does not count,
 -- because exports differ in their line breaks.
-create function fingerprint_for(the_case bigint, text text, salt uuid) returns bytea language sql stable
-return substr(
-    sha256(uuid_send(salt) || int8send(the_case) || convert_to(translate(text, E' \t\r\n', ''), 'UTF8')), 1, 4
-);
+create function fingerprint_for(id_sha256 bytea, text text) returns bytea language sql stable
+return substr(sha256(id_sha256 || convert_to(translate(text, E' \t\r\n', ''), 'UTF8')), 1, 4);
+
+create function without_erased_text(the_hash bytea, fields jsonb) returns jsonb
+language plpgsql stable set search_path = backscore, pg_temp as $$
+begin
+    return fields - array(
+        select f.key from erased_text e join jsonb_each_text(fields) f on fingerprint = fingerprint_for(the_hash, f.value)
+        where e.id_sha256 = the_hash
+    );
+end $$;
+select plan_by_index('without_erased_text', replan => false);
 
 -- Drops these cases' places in the backlog, before they get others. One that a worker is taking just now is left.
 create function leave_backlog(the_question integer, cases ticket[]) returns void
@@ -94,12 +102,7 @@ begin
     if is_older then
         given := given - array(select jsonb_object_keys(present));
     end if;
-    if exists (select from erased_text where case_key = old.key) then
-        given := given - array(
-            select f.key from jsonb_each_text(given) f
-            join erased_text e on e.case_key = old.key and fingerprint = fingerprint_for(old.key, f.value, settings.id)
-        );
-    end if;
+    given := without_erased_text(tombstone_for(old.case_id, settings.id), given);
 
     -- A case is stored with every field that the settings name, blank if need be. So a field that its first revision
     -- lacks was named only later, and its first value belongs to that revision rather than being an edit.
@@ -188,7 +191,14 @@ begin
         returning key, case_id, created_at, timed
     ), revisions as (
         insert into revision (case_key, number, fields)
-        select key, 1, case when live then blank || jsonb_strip_nulls(fields) else fields end from unknown
+        select key, 1, case
+            when (select exists (select from erased_text))
+             and exists (select from erased_text where id_sha256 = tombstone_for(case_id, salt) offset 0)
+                then blank || without_erased_text(tombstone_for(case_id, salt), jsonb_strip_nulls(fields))
+            when live then blank || jsonb_strip_nulls(fields)
+            else fields
+        end
+        from unknown
         where (key in (select key from tickets)) is true  -- "is true" makes it a hashed look-up, whatever the estimate
     ), queued as (
         insert into queue (case_key, created_at, question_key, lane)

@@ -16,8 +16,8 @@ from backscore.cases.files.layout import (
     usual_id_column,
     usual_time_column,
 )
-from backscore.cases.files.marks import Mark, comment_markers, mark_of
-from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, names_a_ticket_id
+from backscore.cases.files.marks import Mark, Marker, column_with_private_rows, comment_markers, mark_of
+from backscore.cases.files.names import COMMENT_WORDS, CREATION_WORDS, ID_WORDS, NOTE_WORDS, names_a_ticket_id
 from backscore.cases.files.profiles import Profile, profile_columns, resemble
 from backscore.cases.files.table import Table
 from backscore.cases.files.texts import text_columns
@@ -47,11 +47,11 @@ def guess_columns(table: Table) -> Guess:
     times = early_time_columns(profiles)
     time = usual_time_column(table) or _creation_time([profiles[column] for column in times])
     text = text_columns(table, profiles)
-    ids = [column for column in (usual_id_column(table), *likely_id_columns(profiles)) if column not in (None, *text)]
+    ids = [column for column in (usual_id_column(table), *likely_id_columns(profiles)) if column and column not in text]
     updated = update_time_column(table)
-    thread = next(
-        (column for column in ids if column and text and _has_comment_rows(profiles, column, text, updated)), None
-    )
+    thread = next((column for column in ids if text and _has_comment_rows(profiles, column, text, updated)), None)
+    if not thread and ids and text and _has_lone_notes(table, profiles, ids, text):
+        thread = next(filter(names_a_ticket_id, ids), ids[0])
     id = thread or next(iter(ids), None)
     categories = {
         column: [value for value, _ in profile.values.most_common()]
@@ -125,6 +125,29 @@ def _has_comment_rows(profiles: Profiles, id: str, text: Sequence[str], updated:
     are_new_texts = sum(not is_edit(*pair) for pair in changes) > len(repeats) / 2
     are_many_and_together = sum(row + 1 == later for row, later in repeats) > max(1, len(ids) / 5)
     return are_new_texts and (are_many_and_together or is_named or any(map(mark, by_id)))
+
+
+def _has_lone_notes(table: Table, profiles: Profiles, ids: Sequence[str], text: Sequence[str]) -> bool:
+    """Whether some rows are private notes, although no ticket has several comments.
+
+    A whole ticket can be private or of the type "internal" too, so it takes a second sign that rows are comments.
+    """
+    markers = comment_markers(profiles)
+    is_like_comments = (
+        len(text) == 1
+        or any(COMMENT_WORDS.are_in(column) for column in (*ids, *text))
+        or any(map(names_a_ticket_id, ids))
+        or any(
+            marker.mark == "agent" and any(map(marker.applies, profiles[marker.column].values)) for marker in markers
+        )
+    )
+
+    def is_about_notes(marker: Marker) -> bool:
+        names = [marker.column, *filter(marker.applies, profiles[marker.column].values)]
+        says_so = any(COMMENT_WORDS.are_in(name) or NOTE_WORDS.are_in(name) for name in names)
+        return says_so or (is_like_comments and bool(flag_meanings(marker.column)))
+
+    return column_with_private_rows(table, list(filter(is_about_notes, markers))) is not None
 
 
 def _has_comment_ids(profiles: Profiles, ticket_id: str) -> bool:

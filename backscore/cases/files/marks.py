@@ -46,6 +46,16 @@ def mark_of(markers: Sequence[Marker], cells: Sequence[str]) -> Mark | None:
     return None
 
 
+def column_with_private_rows(table: Table, markers: Sequence[Marker]) -> str | None:
+    """Reads as far as the first private note, which may lie beyond the rows that the markers were found by."""
+    private = [marker for marker in markers if marker.mark == "private"]
+    for _, cells in table.rows([marker.column for marker in private]) if private else ():
+        for marker, cell in zip(private, cells, strict=True):
+            if marker.applies(cell):
+                return marker.column
+    return None
+
+
 def deletion_markers(table: Table) -> list[Marker]:
     # HubSpot's API calls a deleted ticket archived. Elsewhere that is merely an old one.
     is_hubspot = any(column.startswith("properties.") for column in table.columns)

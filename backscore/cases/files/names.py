@@ -78,6 +78,7 @@ USUAL_NAMES = frozenset(ID_NAMES + TIME_NAMES + SUBJECT_NAMES + BODY_NAMES)
 SUBJECT_WORDS = Words("subject title summary headline")
 BODY_WORDS = Words("descri* body text message content narrative details beschreibung")
 COMMENT_WORDS = Words("comment* coment* kommentar* conversation* thread* messages part parts article* reply replies")
+NOTE_WORDS = Words("note notes notiz* nota")
 _TICKET = "ticket* case issue incident request conversation thread vorgang* chamado"
 _ID = "id uuid guid key ref refer* référence nr no num* número numéro code protocol*"
 _TICKET_WORDS = Words(_TICKET)

@@ -3,11 +3,25 @@ alter table ticket add updated_at timestamptz;  -- when its source last changed 
 -- Such a tombstone is lifted when its row in the followed table stops matching `deleted_when`.
 alter table tombstone add by_source boolean not null default false;
 
--- A fingerprint of each field's text that `forget_earlier_revisions` erased, to know it when it is sent again.
+-- A fingerprint of each field's text that `forget_earlier_revisions` erased, to know it when it is sent again. It goes
+-- by the hash of the id, because a case that `deleted_when` erased may come back.
 create table erased_text (
-    case_key bigint,
+    id_sha256 bytea,
     fingerprint bytea,
-    primary key (case_key, fingerprint)
+    primary key (id_sha256, fingerprint)
+);
+
+-- Tickets that an export marked as deleted, and when. Older exports do not bring them in.
+create table deletion_mark (
+    id_sha256 bytea primary key,
+    marked_at timestamptz not null
+);
+
+-- Which comment a case's text is, to compare with those of other files. The lowest rank opens a ticket, then the earliest.
+create table opening_comment (
+    case_key bigint primary key,
+    rank smallint not null,
+    written_at timestamptz
 );
 
 alter table installation add settings_version integer not null default 0;  -- counts the runs of `apply`

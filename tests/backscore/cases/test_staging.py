@@ -1,5 +1,6 @@
 """Which of a file's rows become cases, and under which ids."""
 
+import itertools
 import json
 import random
 
@@ -50,6 +51,29 @@ def test_of_a_tickets_comments_the_customers_first_counts_and_no_private_note_is
     assert site.value("select count(*) from backscore.revision") == 2
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_the_opening_message_is_the_same_in_whatever_order_its_comments_come(site, order):
+    site.configure(cases={"rows": "comments"})
+    said = [(10, "agent", "How can we help?"), (11, "end-user", "The lid is cracked"), (12, "end-user", "Bye")]
+    for hour, role, text in (said[place] for place in order):
+        site.load(comments((1, hour, True, role, text, "no"), (2, 10, True, "end-user", "Hello", "")))
+    first = "select fields ->> 'body' from backscore.ticket, backscore.revision where case_id = '1' and "
+    assert site.value(f"{first} (case_key, number) = (key, first_revision)") == "The lid is cracked"
+    assert bodies(site)["1"] == "The lid is cracked"
+    site.load(comments((1, 11, True, "end-user", "The lid is XXXX", "")))
+    assert bodies(site)["1"] == "The lid is XXXX"
+    assert site.value(f"{first} (case_key, number) = (key, first_revision)") == "The lid is cracked"
+
+
+@pytest.mark.parametrize("before", [2, 3100])
+def test_private_notes_stay_out_when_each_ticket_has_one_comment(site, before):
+    rows = comments(*((id, 10, id < before, "end-user", words(id, 3), "") for id in range(before + 1)))
+    assert 'set rows = "comments"' in site.refused("import", site.write(rows))
+    (site.folder / "backscore.toml").unlink()
+    site.cli("init", "tickets.csv")
+    assert '\nrows = "comments"' in (site.folder / "backscore.toml").read_text()
+
+
 def test_without_the_setting_private_notes_are_refused_and_other_comments_pointed_out(site):
     assert 'set rows = "comments"' in site.refused("import", site.write(THREADS))
     numbered = [{"id": number} | row for number, row in enumerate(THREADS)]
@@ -72,6 +96,21 @@ def test_deleted_tickets_are_left_out_and_counted(site, kept, deleted):
     said = site.load(rows).out
     assert "2 deleted tickets stayed out.\nAn earlier import stored 1 of them" in said
     assert bodies(site) == {"1": "text", "3": "stored"}
+
+
+def test_a_deleted_ticket_comes_in_only_through_a_newer_export(site):
+    def export(month, status, *flags):
+        rows = [{"id": id, "updated_at": f"2026-{month}-01", "status": status, "body": "text"} for id in (1, 2)]
+        return site.load([rows[0], rows[1] | {"status": "open"}], *flags).out
+
+    export("03", "deleted"), export("01", "deleted")
+    assert "1 ticket stayed out because another export marks it as deleted" in export("02", "open")
+    site.load([{"id": 1, "body": "text"}])
+    site.load([{"id": id, "refund": "yes"} for id in (1, 2)], name="labels.csv")
+    assert (set(bodies(site)), labels(site)) == ({"2"}, {"2": "yes"})
+    assert "1 case would be added" in export("02", "open", "--corrections", "--dry-run")
+    assert "1 case added" in export("04", "open")
+    assert "1 new label" in site.load([{"id": 1, "refund": "yes"}], name="labels.csv").out
 
 
 def test_made_ids_outlast_a_new_order_new_labels_and_another_field(site):
@@ -147,6 +186,14 @@ def test_a_second_help_desk_with_the_same_ids_needs_a_prefix(site, columns):
     (site.folder / "other.json").write_text(json.dumps(desk(100), default=str).replace('"body"', '"Description"'))
     site.cli("import", "other.json", "--id-prefix", "eu-")
     assert bodies(site) == before | {f"eu-{row['id']}": row["body"] for row in desk(100)}
+
+
+def test_two_help_desks_are_told_apart_when_all_their_tickets_bear_one_date(site):
+    def desk(first):
+        return [{"id": n, "created_at": "2026-01-01", "body": words(first + n)} for n in range(12)]
+
+    site.load(desk(0))
+    assert "--id-prefix" in site.refused("import", site.write(desk(100), "other.csv"))
 
 
 def test_edited_or_retimed_tickets_are_not_taken_for_another_help_desks(site):

@@ -25,6 +25,23 @@ def test_no_file_or_app_brings_a_case_back_while_its_row_is_deleted(site, desk):
     assert set(site.scores()) == {"1", "3"}
 
 
+@pytest.mark.parametrize("in_table", ["card XXXX", "card confidential"])
+def test_erased_text_stays_erased_when_its_case_is_deleted_and_restored(site, desk, in_table):
+    desk.add(1, 3)
+    desk.edit(1, body="card confidential")
+    desk.follow()
+    site.submit("1", "card XXXX")
+    site.cli("forget", "--earlier-revisions", "1")
+    desk.edit(1, body=in_table, status="deleted")
+    desk.follow()
+    mark_deleted(desk, "false")
+    desk.follow()
+    site.load([{"id": 1, "body": "card confidential", "brand": "north"}])
+    assert (set(site.scores()), tables_with(site, "confidential")) == ({"1", "2", "3"}, [])
+    site.cli("forget", "1")
+    assert site.sql("select from backscore.erased_text") == []
+
+
 def test_a_bad_sync_that_marks_every_row_deleted_erases_nothing(site, desk):
     desk.add(1, 200)
     desk.connection.execute("update desk.ticket set reason = 'Refund'")
