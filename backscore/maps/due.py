@@ -1,4 +1,4 @@
-"""Is a refit due? Whatever might bring one calls `want_refit`, in Python or SQL, and the check that follows decides."""
+"""Is a refit due? Whatever might bring one calls the SQL function `want_refit`, and the next check decides."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -67,10 +67,6 @@ class Readiness:
 
 def labels_wanted(missing: int) -> str:
     return f"{counted(missing, 'more label')} before the cutoff"
-
-
-def want_refit(sql: Sql, contract: Contract) -> None:
-    sql.run("refits.want", key=contract.question_key)
 
 
 def cutoff_for(sql: Sql, settings: Settings, question: str, cases: Cases) -> Cutoff:

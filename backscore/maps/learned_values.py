@@ -1,7 +1,7 @@
 """The background task that gives each score its learned value."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -33,26 +33,14 @@ def apply_a_batch(database: Database) -> bool:
             sql.run("learned_values.plan", contract=work.contract_key)
         elif work:
             contract = load_contract(sql, work.contract_key)
-            serving_key, next_key = sql.row("learned_values.at_work", contract=contract.key)
-            if serving_key:
-                _apply(sql, contract, serving_key, work.case_keys, awaited=work.fresh)
-            if next_key:
-                _apply(sql, contract, next_key, work.case_keys, awaited=False)
+            for learner_key in filter(None, sql.row("learned_values.at_work", contract=contract.key)):
+                _apply(sql, contract, learner_key, work.case_keys)
     with database.connect() as sql:
         sql.run("learned_values.serve_applied")
     return work is not None
 
 
-def apply_to_cases(database: Database, case_ids: Sequence[str]) -> None:
-    """Gives these cases the learned values that are still to come, without waiting for the task."""
-    with database.connect() as sql:
-        waiting = sql.rows("learned_values.to_come", ids=list(case_ids))
-    for contract_key, learner_key, keys in waiting:
-        with database.transaction() as sql:
-            _apply(sql, load_contract(sql, contract_key), learner_key, keys, awaited=True)
-
-
-def _apply(sql: Sql, contract: Contract, learner_key: int, keys: list[int], *, awaited: bool) -> None:
+def _apply(sql: Sql, contract: Contract, learner_key: int, keys: list[int]) -> None:
     learner = load_learner(sql, learner_key)
     scores = sql.rows(
         "learned_values.lacking",
@@ -73,7 +61,6 @@ def _apply(sql: Sql, contract: Contract, learner_key: int, keys: list[int], *, a
         "learned_values.store",
         series=learner.series_key,
         learner=learner.key,
-        awaited=awaited,
         keys=as_array(cases),
         answers=as_array(answers),
         revisions=as_array(revisions),

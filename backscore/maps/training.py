@@ -19,7 +19,7 @@ from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.samples import Sample
 from backscore.numerics.calibration.score_counts import Floats, Ints
 from backscore.numerics.sampling.bias import picked_by_answer
-from backscore.numerics.sampling.cases import Population, distinct
+from backscore.numerics.sampling.cases import distinct
 from backscore.numerics.sampling.level import Level
 from backscore.numerics.sampling.weighted import WeightedLabels, weigh_labels
 
@@ -54,11 +54,6 @@ class Training:
         return self.weighted.cases.outcomes
 
     @property
-    def weights(self) -> Floats:
-        """The tickets that each case stands for. Any bias is undone in them, that of the level too."""
-        return self.weighted.weighing.weights
-
-    @property
     def fit_weights(self) -> Floats:
         """The weights for a fit with a prior: they add up to the number of labels that they are worth."""
         return self.weighted.fit_cases.level_weights
@@ -79,10 +74,6 @@ class Training:
     @property
     def level(self) -> Level:
         return self.weighted.level
-
-    @property
-    def population(self) -> Population:
-        return self.weighted.population
 
     def subset(self, rows: Mask) -> "Training":
         weighted = self.weighted.subset(rows)

@@ -7,7 +7,7 @@ select exists (select from backscore.due_learning);
 with taken as materialized (
     select id from backscore.learning_work order by fresh desc, id desc limit 1 for update skip locked
 )
-delete from backscore.learning_work w using taken where w.id = taken.id returning contract_key, fresh, case_keys;
+delete from backscore.learning_work w using taken where w.id = taken.id returning contract_key, case_keys;
 
 -- name: plan
 select backscore.plan_learning(%(contract)s);
@@ -16,16 +16,8 @@ select backscore.plan_learning(%(contract)s);
 select backscore.serve_applied_learners();
 
 -- name: at_work
-select learner_key as serving_key, next_key from backscore.learning where contract_key = %(contract)s;
-
--- name: to_come
-select g.contract_key, g.learner_key, array_agg(t.key) as keys
-from backscore.ticket t
-join backscore.learned_to_come c on c.case_key = t.key
-join backscore.score s on (s.case_key, s.question_key, s.shown_until) = (t.key, c.question_key, 'infinity')
-join backscore.learning g on g.contract_key = s.contract_key
-where t.case_id = any (%(ids)s::text[] collate "C")
-group by 1, 2;
+-- The learner that serves, then the one that is to take over.
+select learner_key, next_key from backscore.learning where contract_key = %(contract)s;
 
 -- name: lacking
 -- The shown scores of these cases that have no value from the series. A yes-or-no score is read as [no, yes].
@@ -46,9 +38,9 @@ order by s.case_key;
 
 -- name: store
 -- `distributions` holds each case's probabilities, end to end.
-insert into backscore.learned (case_key, answer_id, revision, series_key, learner_key, awaited, p, best, p_best, level,
+insert into backscore.learned (case_key, answer_id, revision, series_key, learner_key, p, best, p_best, level,
                                distribution)
-select v.case_key, v.answer_id, v.revision, %(series)s, %(learner)s, %(awaited)s, v.p, v.best, v.p_best, v.level,
+select v.case_key, v.answer_id, v.revision, %(series)s, %(learner)s, v.p, v.best, v.p_best, v.level,
        (%(distributions)b::float8[])[(position - 1) * %(options)s + 1 : position * %(options)s]::real[]
 from unnest(%(keys)s::bigint[], %(answers)s::bigint[], %(revisions)s::integer[], %(p)b::float8[],
             %(best)s::smallint[], %(p_best)b::float8[], %(level)b::float8[])

@@ -1,8 +1,7 @@
 -- Stored learners, and what they read.
 
 -- name: find
-select l.key, l.learner_id, l.contract_key, coalesce(l.series_key, l.key) as series_key, l.attributes,
-       w.id as weights_id
+select l.learner_id, coalesce(l.series_key, l.key) as series_key, l.attributes, w.id as weights_id
 from backscore.learner l left join backscore.learner_weights w on w.learner_key = l.key
 where l.key = %(key)s;
 

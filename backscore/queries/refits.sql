@@ -81,9 +81,6 @@ where p.question = %(name)s and (p.pending > p.before_since or %(unscored)s > 0)
         and created_at >= (select since from backscore.installation)
   );
 
--- name: want
-select backscore.want_refit(%(key)s);
-
 -- name: queue_sample
 select backscore.queue_sample(%(key)s);
 

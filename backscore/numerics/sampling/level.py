@@ -1,7 +1,6 @@
 """The level: what share of all tickets is positive, how sure that is, and what more labels would make of it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy.special import logit
@@ -22,7 +21,6 @@ NEIGHBOURS, NEIGHBOUR_SHARE = 30, 0.15
 class Level:
     """A share of all tickets, with its 95% interval."""
 
-    source: Literal["labels", "scores"]
     rate: float
     low: float
     high: float
@@ -60,7 +58,6 @@ def estimate_level(cases: Labelled, population: Population, weighing: Weighing, 
     low += (unreached.fewest - unreached.expected).sum() / population.tickets
     high += (unreached.most - unreached.expected).sum() / population.tickets
     return Level(
-        "scores" if weights is None else "labels",
         rate,
         max(float(low), 0.0),
         min(float(high), 1.0),

@@ -14,8 +14,6 @@ from backscore.runtime.servers import ports, unprivileged
 from backscore.runtime.servers.programs import postgres_bin
 from backscore.runtime.servers.server import Command, PrivateServer, server_environment
 
-__all__ = ["PrivatePostgres", "postgres_bin"]
-
 # Not "backscore": a role finds the schema of its own name first, so the user's tables would land among ours.
 ROLE = "postgres"
 LOG_SECONDS = 6 * 24 * 3600

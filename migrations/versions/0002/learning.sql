@@ -8,7 +8,6 @@ create table learner (
     contract_key integer not null references contract,
     series_key integer references learner,  -- null for the first of a series
     attributes text[] not null,
-    created_at timestamptz not null default clock_timestamp(),
     applied_at timestamptz,  -- when each scored case first had a value from its series
     erased_at timestamptz  -- when it lost its weights, because a case that it was trained on was erased
 );
@@ -72,7 +71,6 @@ create table learned (
     learner_key integer not null,
     revision integer,
     best smallint,
-    awaited boolean not null,  -- its score was new, and its learner was serving
     distribution real[],  -- null for a yes-or-no question
     primary key (case_key, series_key, revision, answer_id)
 );

@@ -9,7 +9,7 @@ import pytest
 from psycopg.errors import InvalidParameterValue
 
 from backscore.cases.columns import SAMPLE_TEXT
-from backscore.runtime.servers.postgres import postgres_bin
+from backscore.runtime.servers.programs import postgres_bin
 from tests.site import tickets, words
 
 TABLES = ("ticket", "revision", "label_event", "queue")

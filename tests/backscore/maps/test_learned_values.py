@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from backscore.maps import learned_values
-from backscore.maps.learned_values import apply_a_batch, apply_learners, apply_to_cases
+from backscore.maps.learned_values import apply_a_batch, apply_learners
 from backscore.maps.refit import refit_now
 from tests.site import wait_for
 from tests.topics import english_word, telling_tickets
@@ -93,13 +93,6 @@ def test_a_new_ticket_is_provisional_until_it_has_its_value_and_goes_before_a_pa
     apply_a_batch(learned.database)
     done = learned.scores()["new"]
     assert (done.provisional, done.learner_id, done.p > 0.9) == (False, "refund-text-v1", True)
-
-
-def test_a_caller_need_not_wait_for_the_task(learned):
-    scored_alone(learned, "new")
-    for _ in range(2):
-        apply_to_cases(learned.database, ["new", "t1", "no such case"])
-    assert not learned.scores()["new"].provisional
 
 
 def test_health_says_when_values_do_not_come(learned):

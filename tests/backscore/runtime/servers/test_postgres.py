@@ -10,7 +10,8 @@ import psycopg
 import pytest
 
 from backscore.core.errors import UserError
-from backscore.runtime.servers.postgres import PrivatePostgres, postgres_bin
+from backscore.runtime.servers.postgres import PrivatePostgres
+from backscore.runtime.servers.programs import postgres_bin
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
