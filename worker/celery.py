@@ -27,7 +27,7 @@ def _pulse() -> None:
 
 def _distrust_servers(**_: object) -> None:
     """A model may have been swapped, or a server mended, while no worker was there to see it."""
-    database().value("processes.distrust_servers")
+    database().value("servers.distrust")
     database().close()
 
 

@@ -53,7 +53,7 @@ def outlook(sql: Sql, contract: Contract, more: int = 150) -> Outlook | None:
     fits = [(Level(**row.level), row.labels) for row in sql.rows("maps.levels", name=name) if row.level]
     if not fits:
         return None
-    (level, labels), tickets = fits[0], sql.value("maps.tickets", name=name)
+    (level, labels), tickets = fits[0], int(sql.value("contracts.count_cases"))
     fitted_margin = level.margin_after(0) * tickets
     if contract.terms.options:
         subject, total = (

@@ -15,9 +15,6 @@ select from backscore.source_state for no key update;
 -- name: drop_attributes
 update backscore.ticket set attributes = attributes - %(names)s::text[] where attributes ?| %(names)s;
 
--- name: lock_erasure
-select backscore.lock_erasure(shared => true);
-
 -- name: lock_scoring
 -- Without a time-out for idling: a first import sets the database up and then reads its file in the same transaction.
 select backscore.lock_scoring();
@@ -32,9 +29,6 @@ update backscore.question set active = false where name = %(name)s returning key
 
 -- name: drop_question_claims
 delete from backscore.claim where question_key = %(key)s;
-
--- name: want_refits
-select backscore.want_refits_now();
 
 -- name: name_contracts
 select backscore.name_contracts();

@@ -22,7 +22,6 @@ select backscore.want_refit();
 select exists (
     select from backscore.contract c join backscore.untuned_model u using (model_key)
     where c.key = %(contract)s and exists (select from backscore.finetuning_case) and u.declared_at > (
-        select max(started_at) from backscore.refit r join backscore.completed_refit using (id)
-        where r.contract_key = c.key
+        select max(started_at) from backscore.completed_refit where contract_key = c.key
     )
 );

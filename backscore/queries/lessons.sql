@@ -21,6 +21,7 @@ update backscore.learner set erased_at = clock_timestamp()
 where key = %(learner)s and not exists (select from backscore.learner_weights where learner_key = %(learner)s);
 
 -- name: drop_erased_cases
+-- The second condition spares reading the table when no learner was erased.
 delete from backscore.learner_case
 where learner_key = any (array(
     select key from backscore.learner where contract_key = %(contract)s and erased_at is not null

@@ -66,9 +66,6 @@ select counts -> 'level' as level, (document ->> 'fit_count')::integer as labels
 ) both_maps
 order by key desc;
 
--- name: tickets
-select cases from backscore.progress where question = %(name)s;
-
 -- name: released_in_use
 select m.map_id from backscore.contract c
 join backscore.map m on m.key = c.map_key

@@ -6,9 +6,6 @@ select exists (select from backscore.live_process where role = %(role)s and star
 -- name: installation_id
 select id from backscore.installation;
 
--- name: distrust_servers
-select backscore.distrust_servers();
-
 -- name: count_slots
 select count(*) from backscore.slot_in_use;
 

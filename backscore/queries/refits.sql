@@ -81,6 +81,9 @@ where p.question = %(name)s and (p.pending > p.before_since or %(unscored)s > 0)
         and created_at >= (select since from backscore.installation)
   );
 
+-- name: want_now
+select backscore.want_refits_now();
+
 -- name: queue_sample
 select backscore.queue_sample(%(key)s);
 

@@ -35,6 +35,3 @@ update backscore.source_state set sweep_wanted_at = now();
 
 -- name: want_checks
 select backscore.want_checks();
-
--- name: want_refits
-select backscore.want_refits_now();

@@ -55,7 +55,7 @@ class Supervisor:
             )
         if self._is_worker:
             # A model may have been swapped, or a server mended, while no worker was there to see it.
-            self._database.value("processes.distrust_servers")
+            self._database.value("servers.distrust")
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -39,7 +39,7 @@ def run_until_idle(
                         if state.unverified and not state.working:
                             sql.run("until_idle.want_checks")
                     elif not asked_for_refit:
-                        sql.run("until_idle.want_refits")
+                        sql.run("refits.want_now")
                         asked_for_refit = True
                     elif not state.refitting and not state.question_problem:
                         return _refuse_if_paused(state)

@@ -82,7 +82,7 @@ def carry_out(sql: Sql, plan: Plan) -> None:
     if plan.dropped_attributes:
         sql.run("apply.drop_attributes", names=list(plan.dropped_attributes))
     sql.run("apply.move_days", timezone=settings.cases.timezone)
-    sql.run("apply.lock_erasure")
+    sql.run("database.lock_out_erasure")
     label_sets = {question.terms.question: _prepare_labels(sql, question) for question in plan.questions}
     _store_source(sql, plan, label_sets)
 
@@ -103,7 +103,7 @@ def carry_out(sql: Sql, plan: Plan) -> None:
     for question in plan.questions:
         _store_question(sql, settings, question, model_key, label_sets[question.terms.question])
     sql.run("apply.name_contracts")
-    sql.run("apply.want_refits")
+    sql.run("refits.want_now")
 
 
 def _prepare_labels(sql: Sql, plan: QuestionPlan) -> _LabelSet:

@@ -1,4 +1,4 @@
--- needs: labels/storing, scoring/queue
+-- needs: labels/storing, maps/due, scoring/queue
 -- Where a label came from. It is drawn if Backscore picked its case, and otherwise found.
 
 create function in_frame(t ticket, since date, until date, segment jsonb) returns boolean language sql immutable
@@ -142,8 +142,7 @@ select 'labels', q.name, coalesce(said.settled, true),
        last.finished_at
 from question q
 join lateral (
-    select * from refit where contract_key = q.contract_key and outcome not in ('running', 'interrupted', 'error')
-    order by id desc limit 1
+    select * from completed_refit where contract_key = q.contract_key order by id desc limit 1
 ) last on last.labelled > 0
 cross join lateral (
     select bool_and(bias -> 'to_draw' = '0') as settled, string_agg(bias ->> 'message', ' ') as messages

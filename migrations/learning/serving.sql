@@ -1,3 +1,4 @@
+-- needs: maps/due
 -- Which learner serves. Each map goes with at most one learner, so putting a map to use brings back its learner too.
 
 create view wanted_learner as
@@ -8,8 +9,7 @@ from contract c
 join question q on q.key = c.question_key
 cross join installation i
 left join lateral (
-    select started_at, map_key from refit
-    where contract_key = c.key and outcome not in ('running', 'interrupted', 'error') order by id desc limit 1
+    select started_at, map_key from completed_refit where contract_key = c.key order by id desc limit 1
 ) last_refit on true
 left join lesson e on e.map_key = case
     when c.map_pinned then c.map_key

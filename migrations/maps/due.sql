@@ -52,8 +52,7 @@ where q.active and coalesce(u.retry_at <= now(), true)
   );
 
 create view completed_refit as
-select id, contract_key, fit_settings, labelled, map_key, outcome, awaits_sample from refit
-where outcome not in ('running', 'interrupted', 'error');
+select * from refit where outcome not in ('running', 'interrupted', 'error');
 
 create view refit_health (component, name, ok, state, reason, at) as
 select 'refit', q.name, not (killed or overdue or coalesce(last.outcome in ('error', 'held'), false)),

@@ -20,7 +20,7 @@ select describe('maps', 'Every calibration map. A map never changes and is never
     "question": "The question''s name.",
     "version": "Its number among the question''s maps.",
     "contract_id": "The only contract to whose scores it applies.",
-    "method": "How it was fitted: isotonic or beta.",
+    "method": "How it was fitted: isotonic, beta or options.",
     "cutoff": "It was fitted only on cases before this time; among cases at this very time, on those before the cutoff''s id.",
     "fit_count": "The distinct cases that it was fitted on.",
     "fit_positives": "How many of those were a yes, or a right pick.",
