@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscore.cli.options import AsJson, Question, database_of, group
+from backscore.cli.options import AsJson, Question, QuestionOrAll, database_of, group
 from backscore.cli.output import complain, say, say_json, say_table
 from backscore.core.errors import UserError
 from backscore.core.wording import counted, share
@@ -22,10 +22,7 @@ SYNTHETIC = "These figures are synthetic: the scores did not come from Ardana."
 
 
 @app.command()
-def refit(
-    context: typer.Context,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
-) -> None:
+def refit(context: typer.Context, question: QuestionOrAll = None) -> None:
     """Fit a map now, however few labels are new.
 
     \b

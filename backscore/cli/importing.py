@@ -95,7 +95,7 @@ def _show_spellings(summary: "ImportSummary", question: str) -> None:
 @app.command()
 def export(
     context: typer.Context,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
+    question: options.QuestionOrAll = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A .csv, .jsonl or .xlsx file; - is standard output.")
     ] = Path("-"),

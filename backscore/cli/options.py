@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_CONFIG = Path("backscore.toml")
 
 Question = Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="Needed only when there are several.")]
+QuestionOrAll = Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 IdColumn = Annotated[str | None, typer.Option("--id", metavar="COL", help="The column of ticket ids.")]
 TimeColumn = Annotated[str | None, typer.Option("--time", metavar="COL", help="The column of creation times, or none.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from backscore.cli.options import database_of, group
+from backscore.cli.options import QuestionOrAll, database_of, group
 from backscore.cli.output import say
 from backscore.core.errors import UserError
 
@@ -15,7 +15,7 @@ app = group()
 @app.command()
 def report(
     context: typer.Context,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
+    question: QuestionOrAll = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html file, or - for standard output.")] = Path(
         "backscore-report.html"
     ),

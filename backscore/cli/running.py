@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscore.cli.options import database_of, group, project_of
+from backscore.cli.options import QuestionOrAll, database_of, group, project_of
 from backscore.cli.output import complain, progress_bar, say
 from backscore.cli.status import show_status, status_of
 from backscore.core.errors import UserError
@@ -139,10 +139,7 @@ def resume(context: typer.Context) -> None:
 
 
 @app.command()
-def retry(
-    context: typer.Context,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="The default is all of them.")] = None,
-) -> None:
+def retry(context: typer.Context, question: QuestionOrAll = None) -> None:
     """Queue failed cases again.
 
     \b

@@ -1,22 +1,22 @@
 """Near-duplicate groups of stored cases."""
 
 from backscore.cases.text.stored import stored_texts
-from backscore.core.contracts import Contract, load_contract
+from backscore.core.contracts import Contract, Terms, load_contract
 from backscore.core.database import Database, Sql
 from backscore.labels.cutoff import Groups
 from backscore.labels.labelled import Cases
 from backscore.numerics.duplicates.grouping import group_texts
 
 
-def recipes(sql: Sql, contract: Contract) -> list[int]:
-    """One contract for each way in which this question's text has been prepared, the way of `contract` first."""
-    return sql.values("groups.recipes", question=contract.question_key, contract=contract.key)
+def text_variants(sql: Sql, contract: Contract) -> list[Terms]:
+    """Terms for each way in which this question's text has been prepared, the way of `contract` first."""
+    keys = sql.values("groups.text_variants", question=contract.question_key, contract=contract.key)
+    return [load_contract(sql, key).terms for key in keys]
 
 
-def group_cases(database: Database, recipe: int, cases: Cases) -> Groups:
-    """Each case's group, by its text as the contract with the key `recipe` sends it."""
+def group_cases(database: Database, terms: Terms, cases: Cases) -> Groups:
+    """Each case's group, by its text as these terms send it."""
     with database.connect() as sql:
-        terms = load_contract(sql, recipe).terms
         texts = stored_texts(sql, terms, cases["key"].tolist(), cases["revision"].tolist())
     return group_texts(texts)
 

@@ -10,7 +10,7 @@ from backscore.core.errors import UserError
 from backscore.core.wording import counted
 from backscore.labels.biases import SEEN
 from backscore.labels.cutoff import Cutoff, Groups, untouched
-from backscore.labels.groups import group_cases, recipes
+from backscore.labels.groups import group_cases, text_variants
 from backscore.labels.labelled import NONE, Cases, Mask
 from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, population_around
@@ -35,7 +35,7 @@ def find_holdout(
 ) -> Holdout:
     """`cases` include those that were opened once and have no label now. Refuses a holdout that cannot be used."""
     # Cases that were near-duplicates under an earlier contract's fields stay so.
-    groupings = [group_cases(database, recipe, cases) for recipe in recipes(sql, contract)]
+    groupings = [group_cases(database, terms, cases) for terms in text_variants(sql, contract)]
     groups, labelled, scored = groupings[0], cases["truth"] != NONE, cases["score"] != NONE
     locked = untouched(cases, groupings, cutoffs) & labelled & ~trained_on
     if waiting := int((locked & ~scored & ~cases["failed"]).sum()):

@@ -56,6 +56,16 @@ def outcomes(cases: Cases) -> NDArray[np.int64]:
     return np.asarray(cases["truth"] == cases["choice"], np.int64)
 
 
+def truth_columns(contract: Contract, cases: Cases) -> NDArray[np.int64]:
+    """Each truth's column in a distribution over the options, or over no and yes."""
+    return cases["truth"].astype(np.int64) - bool(contract.terms.options)
+
+
+def pick_columns(contract: Contract, cases: Cases) -> NDArray[np.int64]:
+    """The column that each score is for: that of the picked option, or of yes."""
+    return cases["choice"].astype(np.int64) - bool(contract.terms.options)
+
+
 def truth_names(contract: Contract, cases: Cases) -> list[str]:
     names = ("", *contract.terms.options) if contract.terms.options else ("no", "yes")
     return [names[truth] for truth in cases["truth"].tolist()]

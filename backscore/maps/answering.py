@@ -57,38 +57,38 @@ def known_answers(sql: Sql, model_key: int, terms: Terms, cases: Sequence[CaseTe
 
 def get_answers(
     database: Database,
-    asked: Candidate,
+    candidate: Candidate,
     terms: Terms,
     cases: Sequence[CaseText],
     on_progress: Callable[[int, int], None],
 ) -> dict[int, TimedAnswer]:
     """By case key. A case whose text is empty or too long has none."""
     with database.connect() as sql:
-        answers = known_answers(sql, asked.model.key, terms, cases)
+        answers = known_answers(sql, candidate.model.key, terms, cases)
     missing = [case for case in cases if case.text and case.case_key not in answers]
     unstored: list[tuple[CaseText, Answer]] = []
     stored_at = time.monotonic()
     for done, case in enumerate(missing):
         on_progress(done, len(missing))
         with contextlib.suppress(CaseFault):
-            answer = asked.ask(terms, case.text)
+            answer = candidate.ask(terms, case.text)
             unstored.append((case, answer))
             scored = Scored(answer.score, answer.choice, answer.probabilities)
             answers[case.case_key] = TimedAnswer(scored, answer.tokens, answer.latency_ms / 1000)
         if case is missing[-1] or time.monotonic() > stored_at + _STORE_SECONDS:
-            _store(database, asked, terms, unstored)
+            _store(database, candidate, terms, unstored)
             unstored, stored_at = [], time.monotonic()
     return answers
 
 
-def _store(database: Database, asked: Candidate, terms: Terms, answers: list[tuple[CaseText, Answer]]) -> None:
-    asked.confirm()
+def _store(database: Database, candidate: Candidate, terms: Terms, answers: list[tuple[CaseText, Answer]]) -> None:
+    candidate.confirm()
     with database.transaction() as sql:
         sql.lock_scoring()
         sql.run(
             "comparing.store_answers",
-            model=asked.model.key,
+            model=candidate.model.key,
             asked=terms.asked,
-            server=asked.server_key,
+            server=candidate.server_key,
             answers=as_json([asdict(case) | asdict(answer) for case, answer in answers]),
         )

@@ -8,13 +8,14 @@ from backscore.core.contracts import Contract, present_contract
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
 from backscore.core.settings import stored_settings
-from backscore.labels.cutoff import allowed, earliest_of_each_group
-from backscore.labels.groups import group_cases, recipes
+from backscore.labels.cutoff import allowed
+from backscore.labels.groups import group_cases
 from backscore.labels.labelled import Cases, mark_opened, truth_names
 from backscore.maps.due import assess
 from backscore.maps.leaks import MOST_LABELLED, audit_stored, newest_unlabelled
 from backscore.numerics.duplicates.grouping import group_texts
 from backscore.numerics.leaks.findings import ColumnAudit, audit_columns, shorten
+from backscore.numerics.sampling.cases import distinct
 
 _MOST_CELLS = 1_000_000
 
@@ -25,11 +26,10 @@ def audit_database(database: Database, question: str | None) -> tuple[Contract, 
     with database.question_lock(contract.question_key) as sql:
         settings = stored_settings(sql)
         cases = _before_the_cutoff(sql, contract)
-        groups = group_cases(database, recipes(sql, contract)[0], cases)
-        distinct = cases[earliest_of_each_group(groups, np.ones(len(cases), np.bool_))]
+        groups = group_cases(database, contract.terms, cases)
         mark_opened(sql, contract, cases)
         columns = list(dict.fromkeys([*settings.fields, *settings.cases.attributes]))
-        return contract, audit_stored(sql, contract, distinct, newest_unlabelled(sql, contract), columns)
+        return contract, audit_stored(sql, contract, cases[distinct(groups)], newest_unlabelled(sql, contract), columns)
 
 
 def audit_file(sql: Sql, file: SourceFile, question: str | None) -> tuple[Contract, tuple[ColumnAudit, ...]]:
@@ -59,10 +59,10 @@ def audit_file(sql: Sql, file: SourceFile, question: str | None) -> tuple[Contra
     }
     sent = [file.fields.get(field, "") for field in contract.terms.fields]
     groups = group_texts(["\n\n".join(cells[line].get(column, "") for column in sent) for line in lines])
-    distinct = np.flatnonzero(earliest_of_each_group(groups, np.ones(len(groups), np.bool_)))
+    firsts = np.flatnonzero(distinct(groups))
     return contract, audit_columns(
-        {column: [cells[lines[each]][column] for each in distinct] for column in columns},
-        truth_names(contract, cases[distinct]),
+        {column: [cells[lines[each]][column] for each in firsts] for column in columns},
+        truth_names(contract, cases[firsts]),
         {column: [cells[line][column] for line in newest] for column in columns},
     )
 

@@ -14,12 +14,11 @@ from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Contract, Terms
 from backscore.core.database import Database, Sql
 from backscore.core.errors import UserError
-from backscore.core.questions import TYPES
 from backscore.core.rounding import STEPS
 from backscore.core.settings import ArdanaSettings, stored_settings
-from backscore.labels.cutoff import allowed, earliest_of_each_group
-from backscore.labels.groups import group_cases, recipes
-from backscore.labels.labelled import Cases, mark_opened, truth_names
+from backscore.labels.cutoff import allowed
+from backscore.labels.groups import group_cases
+from backscore.labels.labelled import Cases, mark_opened, truth_columns, truth_names
 from backscore.maps.answering import CaseText, Rival, TimedAnswer, get_answers, known_answers
 from backscore.maps.due import assess
 from backscore.maps.finetuning import seen_by_model
@@ -27,6 +26,7 @@ from backscore.maps.training import build_training
 from backscore.numerics.calibration.score_counts import Floats
 from backscore.numerics.learning.examples import Examples, Gain
 from backscore.numerics.learning.training import calibrated_out_of_fold
+from backscore.numerics.sampling.cases import distinct
 
 FEWEST_CASES = 20
 _CHANGES_SHOWN = 5
@@ -93,11 +93,11 @@ def compare(
         settings = settings.model_copy(update={"servers": stored_settings(sql).ardana.servers})
     pool, weights = _labelled_cases(database, contract)
     _require_enough(len(pool))
-    with candidate(database, settings, rival.model) as asked:
+    with candidate(database, settings, rival.model) as challenger:
         with database.connect() as sql:
             if rival.not_finetuned:
-                sql.run("finetuning.declare_untuned", model=asked.model.key)
-            seen = seen_by_model(sql, present, asked.model.key, pool)
+                sql.run("finetuning.declare_untuned", model=challenger.model.key)
+            seen = seen_by_model(sql, present, challenger.model.key, pool)
             seen |= seen_by_model(sql, present, contract.model_key, pool)
             cases, weights = pool[~seen][:count], weights[~seen][:count]
             _require_enough(len(cases))
@@ -105,7 +105,7 @@ def compare(
             new_texts, old_texts = _texts(sql, rival.terms, cases), _texts(sql, present, cases)
             old = known_answers(sql, contract.model_key, present, old_texts)
             present_model = load_model(sql, contract.model_key)
-        new = get_answers(database, asked, rival.terms, new_texts, on_progress)
+        new = get_answers(database, challenger, rival.terms, new_texts, on_progress)
     # Last, since the workers bring the present model back then anyway.
     if unanswered := [case for case in old_texts if case.case_key in new and case.case_key not in old]:
         with candidate(database, settings, present_model.name) as again:
@@ -113,10 +113,9 @@ def compare(
 
     paired = np.flatnonzero([key in old and key in new for key in cases["key"].tolist()])
     _require_enough(len(paired))
-    keys, truths = cases["key"][paired].tolist(), cases["truth"][paired].astype(np.int64) - bool(present.options)
+    keys, truths = cases["key"][paired].tolist(), truth_columns(contract, cases[paired])
     old_answers, new_answers = [old[key] for key in keys], [new[key] for key in keys]
-    ordered = TYPES[present.type].ordered
-    before = Examples(_raw(old_answers, present, present), truths, weights[paired], paired, ordered)
+    before = Examples(_raw(old_answers, present, present), truths, weights[paired], paired, present.kind.ordered)
     after = replace(before, raw=_raw(new_answers, rival.terms, present))
     old_p, new_p = calibrated_out_of_fold(before), calibrated_out_of_fold(after)
     gain = before.gain(new_p, old_p)
@@ -129,7 +128,7 @@ def compare(
         cases=len(paired),
         cases_unused=int((~seen).sum()) - len(cases),
         finetuning_left_out=int(seen.sum()),
-        synthetic=bool(asked.model.observed and asked.model.observed.synthetic),
+        synthetic=bool(challenger.model.observed and challenger.model.observed.synthetic),
         present=_side(present_model.name, before, old_p, old_answers),
         candidate=_side(rival.model, after, new_p, new_answers),
         changes=changes,
@@ -144,12 +143,12 @@ def _labelled_cases(database: Database, contract: Contract) -> tuple[Cases, Floa
         cases, weights, groups = training.cases, training.fit_weights, training.groups
         if readiness.unscored > len(cases):  # the weights rest on scores, and most are still to come
             cases = readiness.cases[allowed(readiness.cases, readiness.cutoff)]
-            weights, groups = np.ones(len(cases)), group_cases(database, recipes(sql, contract)[0], cases)
+            weights, groups = np.ones(len(cases)), group_cases(database, contract.terms, cases)
     member_of = np.unique(groups, return_inverse=True)[1]
-    distinct = np.flatnonzero(earliest_of_each_group(groups, np.ones(len(cases), np.bool_)))
+    firsts = np.flatnonzero(distinct(groups))
     # From the highest hash down, since the fine-tuning export takes the lowest.
-    distinct = distinct[np.argsort(cases["id_hash"][distinct])[::-1]]
-    return cases[distinct], np.bincount(member_of, weights)[member_of[distinct]].astype(np.float64)
+    firsts = firsts[np.argsort(cases["id_hash"][firsts])[::-1]]
+    return cases[firsts], np.bincount(member_of, weights)[member_of[firsts]].astype(np.float64)
 
 
 def _require_enough(cases: int) -> None:

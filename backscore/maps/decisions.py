@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from backscore.core.database import Sql, as_json
+from backscore.labels.labelled import truth_columns
 from backscore.numerics.calibration.curve import Curve
 from backscore.numerics.calibration.score_counts import Floats
 
@@ -45,7 +46,7 @@ def store_thresholds(
     from backscore.numerics.options import deciding
 
     if training.contract.terms.options:
-        truths, best = training.cases["truth"] - 1, out_of_fold.argmax(axis=1)
+        truths, best = truth_columns(training.contract, training.cases), out_of_fold.argmax(axis=1)
         sample = training.sample(out_of_fold.max(axis=1), (best == truths).astype(np.int64))
         proven = deciding.for_options(sample, best, out_of_fold.shape[1])
         confusion = deciding.confusion(sample, truths, best)

@@ -11,9 +11,8 @@ from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Contract, Terms, present_contract
 from backscore.core.database import Database, Sql, as_json
 from backscore.core.errors import UserError
-from backscore.core.questions import TYPES
 from backscore.labels.cutoff import allowed, earliest_of_each_group
-from backscore.labels.groups import group_cases, recipes
+from backscore.labels.groups import group_cases
 from backscore.labels.labelled import Cases, Mask, as_array, mark_opened, truth_names
 from backscore.maps.due import assess
 from backscore.numerics.duplicates.grouping import group_texts
@@ -72,7 +71,7 @@ def _take_examples(database: Database, sql: Sql, contract: Contract) -> tuple[Ca
     """Chosen by the hash of their id, so that a later export takes much the same and spares those kept back."""
     readiness = assess(sql, contract)
     cases = readiness.cases
-    groups = group_cases(database, recipes(sql, contract)[0], cases)
+    groups = group_cases(database, contract.terms, cases)
     before = allowed(cases, readiness.cutoff)
     distinct = np.flatnonzero(earliest_of_each_group(groups, before & ~cases["failed"]))
     distinct = distinct[np.argsort(cases["id_hash"][distinct])]
@@ -92,6 +91,6 @@ def _take_examples(database: Database, sql: Sql, contract: Contract) -> tuple[Ca
 
 
 def _line(terms: Terms, text: str, truth: str) -> str:
-    answer = TYPES[terms.type].as_example(truth, terms.options)
+    answer = terms.kind.as_example(truth, terms.options)
     questions = {terms.question: orjson.Fragment(terms.asked)}
     return as_json({"state": text, "questions": questions, "answers": {terms.question: answer}})

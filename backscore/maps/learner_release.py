@@ -7,7 +7,7 @@ import numpy as np
 from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
-from backscore.labels.labelled import Cases
+from backscore.labels.labelled import Cases, pick_columns, truth_columns
 from backscore.maps.learners import StoredLearner, load_learner, read_cases
 from backscore.maps.options import around_pick, raw_distributions
 from backscore.maps.versions import StoredMap
@@ -81,10 +81,10 @@ def judge_learner(
             "Run `backscore refit`, then ask again."
         )
     raw = raw_distributions(sql, contract, keys, revisions)
-    first = bool(contract.terms.options)  # options are numbered from 1, and no and yes from 0
-    examples = Examples(raw, holdout["truth"].astype(np.int64) - first, weights, groups)
+    examples = Examples(raw, truth_columns(contract, holdout), weights, groups)
     readings = read_cases(sql, learner, contract.terms, keys, revisions)
-    mapped, learned = _through(frozen, raw, holdout["choice"] - first), learner.arrays.probabilities(raw, readings)
+    mapped = _through(frozen, raw, pick_columns(contract, holdout))
+    learned = learner.arrays.probabilities(raw, readings)
     over_raw, over_map = examples.gain(learned, raw), examples.gain(learned, mapped)
     return LearnedEvidence(
         learner_id=learner.learner_id,

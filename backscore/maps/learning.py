@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from backscore.core.database import Sql, as_json
-from backscore.core.questions import TYPES
 from backscore.core.settings import stored_settings
-from backscore.labels.labelled import as_array
+from backscore.labels.labelled import as_array, pick_columns, truth_columns
 from backscore.maps.decisions import store_thresholds
 from backscore.maps.figures import fit_figures
 from backscore.maps.leaks import leaking_columns
@@ -106,8 +105,8 @@ def _contest(sql: Sql, training: Training, mapped: Floats | None, most: int) -> 
     allowed, training = training.cases["key"], training.subset(newest)
     cases, terms = training.cases, training.contract.terms
     raw = raw_distributions(sql, training.contract, cases["key"], cases["revision"])
-    truths = cases["truth"].astype(np.int64) - bool(terms.options)
-    examples = Examples(raw, truths, training.fit_weights, training.groups, TYPES[terms.type].ordered)
+    truths = truth_columns(training.contract, cases)
+    examples = Examples(raw, truths, training.fit_weights, training.groups, terms.kind.ordered)
     rival = raw if mapped is None else mapped if newest.all() else mapped[newest]
     return _Contest(training, examples, rival, allowed)
 
@@ -167,7 +166,7 @@ def _beats_stored_values(sql: Sql, contest: _Contest, fresh: _Entry, outgoing: S
 def _adopt(sql: Sql, contest: _Contest, entry: _Entry, stored: StoredLearner, map_key: int, role: str) -> _Lesson:
     training, figures = contest.training, _figures(contest, entry)
     store_thresholds(sql, map_key, "learned", training, entry.p)
-    picked = training.cases["choice"] - bool(training.contract.terms.options)
+    picked = pick_columns(training.contract, training.cases)
     reliability = fit_figures(training, entry.p[np.arange(len(picked)), picked])
     return _Lesson(
         f"The learner {stored.learner_id} {role} lowers {figures.change()}.", figures, stored.key, reliability

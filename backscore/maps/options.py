@@ -10,7 +10,7 @@ from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.core.rounding import STEPS
-from backscore.labels.labelled import Cases, as_array, raw_scores
+from backscore.labels.labelled import Cases, as_array, pick_columns, raw_scores, truth_columns
 from backscore.maps.decisions import store_thresholds
 from backscore.maps.document import MapDocument
 from backscore.maps.option_terms import OptionTerms
@@ -41,13 +41,13 @@ class OptionFit:
 
 def fit_options(sql: Sql, training: "Training", fitted: FittedMap, method: str) -> OptionFit:
     """`fitted` is the curve for the same cases. A `method` that names a kind of curve keeps to that."""
-    cases, has_options = training.cases, bool(training.contract.terms.options)
-    raw = raw_distributions(sql, training.contract, cases["key"], cases["revision"])
-    picks = cases["choice"].astype(np.int64) - has_options
-    if not has_options or method != "auto":
+    contract, cases = training.contract, training.cases
+    raw = raw_distributions(sql, contract, cases["key"], cases["revision"])
+    picks = pick_columns(contract, cases)
+    if not contract.terms.options or method != "auto":
         return OptionFit(fitted, None, raw, around_pick(raw, picks, fitted.out_of_fold))
 
-    truths, weights = cases["truth"].astype(np.int64) - 1, training.fit_weights
+    truths, weights = truth_columns(contract, cases), training.fit_weights
     option_map = fitting.fit_option_map(raw, truths, weights)
     p = fitting.out_of_fold(raw, truths, weights, training.folds)
     unmapped = _losses("raw", around_pick(raw, picks, training.scores), truths, training)
@@ -82,7 +82,7 @@ def served_p(sql: Sql, contract: Contract, document: MapDocument, cases: Cases) 
     if document.options is None:
         return document.curve()(raw_scores(cases))
     raw = raw_distributions(sql, contract, cases["key"], cases["revision"])
-    return np.asarray(document.options.option_map()(raw)[np.arange(len(raw)), cases["choice"] - 1])
+    return np.asarray(document.options.option_map()(raw)[np.arange(len(raw)), pick_columns(contract, cases)])
 
 
 def raw_distributions(

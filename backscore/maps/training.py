@@ -9,7 +9,7 @@ from backscore.core.contracts import Contract
 from backscore.core.database import Database, Sql
 from backscore.labels.biases import BiasNote, describe_biases
 from backscore.labels.cutoff import Cutoff, Groups, microseconds
-from backscore.labels.groups import group_cases, recipes
+from backscore.labels.groups import group_cases
 from backscore.labels.labelled import Cases, Mask
 from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, population_around
@@ -88,7 +88,7 @@ def build_training(database: Database, sql: Sql, readiness: Readiness) -> Traini
     """It opens no label: the caller does."""
     contract, usable = readiness.contract, readiness.usable
     # Locked cases join in, since one of them can link two groups.
-    groups = group_cases(database, recipes(sql, contract)[0], readiness.cases)[usable]
+    groups = group_cases(database, contract.terms, readiness.cases)[usable]
     unseen = ~seen_by_model(sql, contract.terms, contract.model_key, readiness.cases[usable])
     cases = readiness.cases[usable][unseen]
     origins = load_origins(sql, contract, cases)

@@ -10,7 +10,7 @@ from backscore.core.database import Database, Sql
 from backscore.core.rounding import STEPS
 from backscore.core.settings import stored_settings
 from backscore.labels.cutoff import Cutoff, microseconds, moment_of
-from backscore.labels.groups import group_cases, recipes
+from backscore.labels.groups import group_cases
 from backscore.labels.labelled import NONE, Cases
 from backscore.labels.origins import load_origins, with_origins
 from backscore.labels.population import as_population, load_population, population_around
@@ -100,7 +100,7 @@ def _sound(database: Database, sql: Sql, readiness: Readiness, cases: Cases) -> 
     contract = readiness.contract
     origins = load_origins(sql, contract, cases)
     cases, origins = cases[~origins["for_segment"]], origins[~origins["for_segment"]]
-    labelled = with_origins(sql, contract, cases, origins, group_cases(database, recipes(sql, contract)[0], cases))
+    labelled = with_origins(sql, contract, cases, origins, group_cases(database, contract.terms, cases))
     if labelled.drawn.all():
         return labelled[distinct(labelled.groups)]
     population = population_around(sql, contract, cases, None) or as_population(labelled)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.calibration.weights import effective_count
 
 LEAST_GAIN = 0.02  # as a share of the rival's loss
 # A learner that only ties with the map costs little, so the first needs less proof than one that rewrites every case.
@@ -48,12 +49,6 @@ class Examples:
         _, first, inverse = np.unique(self.groups, return_index=True, return_inverse=True)
         return np.searchsorted(self.distinct, first)[inverse]
 
-    @cached_property
-    def effective_count(self) -> float:
-        """How many distinct cases of equal weight would tell as much."""
-        totals = np.bincount(self.member_of, self.weights)
-        return float(totals.sum() ** 2 / (totals @ totals))
-
     def brier(self, p: Floats) -> float:
         return float(np.average(self._losses(p), weights=self.weights))
 
@@ -65,7 +60,7 @@ class Examples:
         differences = self._losses(over) - self._losses(p)
         estimate = float(np.average(differences, weights=self.weights))
         deviations = np.bincount(self.member_of, self.weights * (differences - estimate)) / self.weights.sum()
-        freedom = self.effective_count - 1
+        freedom = effective_count(self.weights, self.member_of) - 1
         if freedom < 1:
             return Gain(estimate, 1, -2, 2)
         error = float(np.linalg.norm(deviations) * np.sqrt(1 + 1 / freedom))

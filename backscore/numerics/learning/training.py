@@ -3,6 +3,7 @@
 import numpy as np
 
 from backscore.numerics.calibration.score_counts import Floats, Ints
+from backscore.numerics.calibration.weights import as_labels
 from backscore.numerics.learning.blend import cases_for_blend, fit_blend, signs
 from backscore.numerics.learning.examples import Examples
 from backscore.numerics.learning.features import MOST_CHARACTERS, Columns, Vocabulary, feature_rows
@@ -51,5 +52,5 @@ def _folds(examples: Examples) -> Ints:
 def _fit(examples: Examples, raw: Floats, readings: Readings, without: int | None) -> Floats:
     cases = cases_for_blend(readings.folds != without, raw.shape[1])
     part = examples[cases]
-    weights = part.weights * part.effective_count / part.weights.sum() if len(cases) else part.weights
+    weights = as_labels(part.weights, part.member_of)
     return fit_blend(signs(raw[cases], readings.values[cases], examples.ordered), part.truths, weights)
