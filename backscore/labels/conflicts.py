@@ -8,7 +8,7 @@ from backscore.cases.text.stored import stored_texts
 from backscore.core.contracts import Contract
 from backscore.core.database import Sql
 from backscore.labels.labelled import Cases, mark_opened
-from backscore.labels.sheets import Destination, write_sheet
+from backscore.labels.sheets import SAID_BEFORE, Destination, write_sheet
 
 
 @dataclass(frozen=True)
@@ -59,4 +59,4 @@ def find_conflicts(sql: Sql, contract: Contract, visible: Cases) -> list[Conflic
 def write_conflicts(sql: Sql, contract: Contract, conflicts: list[Conflict], to: Destination) -> int:
     texts = stored_texts(sql, contract.terms, [each.key for each in conflicts], [each.revision for each in conflicts])
     rows = ((each.case_id, each.summary, text) for each, text in zip(conflicts, texts, strict=True))
-    return write_sheet(contract, to, ["said_before"], rows)
+    return write_sheet(contract, to, [SAID_BEFORE], rows)

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from backscore.cases.columns import SAMPLE_TEXT
+from backscore.cases.columns import SAMPLE_TEXT, SourceFile
 from backscore.cases.files.writing import STANDARD_OUTPUT, Format, write_rows
-from backscore.core.contracts import Contract
+from backscore.core.contracts import Contract, present_contract
 from backscore.core.database import Sql
 from backscore.core.errors import UserError
 from backscore.core.wording import counted
 from backscore.labels.draws import Frame, draw
 from backscore.labels.labelled import Cases, as_array, mark_opened
+
+SAID_BEFORE = "said_before"  # the column that only a sheet of conflicts has
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ def write_sample(sql: Sql, contract: Contract, count: int, frame: Frame, to: Des
             else "Check --since, --until and --where."
         )
     )
+
+
+def refuse_outdated_sheet(sql: Sql, file: SourceFile) -> None:
+    """For a staged sheet of drawn cases. Its labels must not count under a rule that its labeller never saw."""
+    for question in () if file.table.find(SAID_BEFORE) else file.labels:
+        contract = present_contract(sql, question)
+        if sql.value("draws.staged_are_outdated", question=contract.question_key, label_set=contract.label_set):
+            raise UserError(
+                f"{file.table.name} was drawn before the label rule or the options of {question} changed, so its "
+                f"labels may mean something else. Draw a new sheet with `backscore labels sample {question}`. If it "
+                f"was filled in for the present ones, delete its column {SAMPLE_TEXT!r} and import it again."
+            )
 
 
 def export_labels(sql: Sql, contract: Contract, cases: Cases, to: Destination) -> int:

@@ -47,3 +47,14 @@ on conflict do nothing;
 
 -- name: count_open
 select count(*) from backscore.open_drawn_case where question_key = %(question)s;
+
+-- name: staged_are_outdated
+-- Whether most of a file's cases were drawn for this question, but only under other label sets than this.
+select count(*) filter (where outdated) > count(*) / 2
+from staged
+join backscore.ticket t using (case_id)
+cross join lateral (
+    select bool_and(d.label_set <> %(label_set)s)
+    from backscore.drawn_case k join backscore.draw d on d.key = k.draw_key
+    where k.case_key = t.key and d.question_key = %(question)s
+) drawn (outdated);

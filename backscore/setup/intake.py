@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
 
-from backscore.cases.columns import FileOptions, SourceFile, open_source_file
+from backscore.cases.columns import SAMPLE_TEXT, FileOptions, SourceFile, open_source_file
 from backscore.cases.importing import ImportSummary, load, settle
 from backscore.cases.text.preparing import Recipe
 from backscore.cases.text.savings import describe_savings
@@ -29,6 +29,10 @@ def import_file(
     """A dry run does all the same work and rolls it back, so that what it shows is what would happen."""
     with intake(database, config, options) as (sql, file):
         summary = load(sql, file, on_progress)
+        if file.table.find(SAMPLE_TEXT):
+            from backscore.labels.sheets import refuse_outdated_sheet  # SciPy, which other imports do without
+
+            refuse_outdated_sheet(sql, file)
         sample = sql.values("staging.sample", step=summary.staged.rows // _SAMPLE_ROWS + 1) if file.fields else []
         for name, contract in present_contracts(sql).items():
             notes = [describe_savings(Recipe.of(contract.terms), sample) if sample else None]

@@ -6,6 +6,7 @@ import stat
 import numpy as np
 import pytest
 
+from backscore.cases.columns import SAMPLE_TEXT
 from tests.desk import TEMPLATES, TICKETS
 
 
@@ -53,6 +54,22 @@ def test_a_refused_draw_stores_nothing(desk):
     assert "lies before" in site.refused("labels", "sample", "--since", "2026-02-01", "--until", "2026-01-01")
     assert "in that period" in site.refused("labels", "sample", "--since", "2030-01-01")
     assert not site.sql("select from backscore.draw")
+
+
+def test_a_sheet_from_before_a_new_label_rule_is_refused_unless_the_labels_were_kept(desk):
+    site, ids = desk.site, desk.draw(20)
+    sheet = [{"id": id, "refund": desk.truths[id], SAMPLE_TEXT: "text"} for id in ids]
+    site.apply("--keep-labels", refund={"label_rule": "yes is a refund"})
+    site.load(sheet[:5], name="sheet.csv")
+
+    site.apply(refund={"label_rule": "Only a full refund counts"})
+    assert "was drawn before the label rule" in site.refused("import", "sheet.csv")
+    assert site.value("select count(*) from backscore.label_event") == 5
+
+    desk.import_labels(ids, "without the text.csv")
+    site.load([row | {"said_before": "a: yes; b: no"} for row in sheet], name="conflicts.csv")
+    site.load([{"id": id, "refund": "no", SAMPLE_TEXT: "text"} for id in desk.draw(20)], name="new.csv")
+    assert site.value("select count(*) from backscore.current_label") == 5 + 20 + 20
 
 
 def test_a_label_is_drawn_only_if_it_answers_the_draw(desk):
