@@ -104,7 +104,7 @@ def _judge_raw(question: Question) -> Verdict:
         sentence = "The model's raw scores are in use, uncalibrated, because someone chose them by hand."
         return Verdict("open", "Raw scores", sentence, _how_to_unpin(question))
     if outcome == "held":
-        sentence = "The scores are not calibrated: the map is held back, because a field seems to give away the answer."
+        sentence = "The scores are not calibrated: the map is held back, for the reason given above."
         return Verdict("bad", "Map held back", sentence)
     if outcome == "not promoted":
         sentence = "The model's raw scores are in use, because calibrating them on your labels did not improve them."

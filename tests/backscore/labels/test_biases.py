@@ -149,6 +149,9 @@ def test_biased_labels_hold_back_an_isotonic_map(desk):
     desk.site.settle()
     assert desk.site.progress().map_id is None
     assert "cannot undo that" in desk.health("refit").reason
+    report = desk.site.cli("report", "-o", "-").out
+    assert "cannot undo that" in report
+    assert "a field seems" not in report
 
 
 def test_found_labels_wait_for_a_random_sample_and_not_for_the_whole_backlog(site):
