@@ -9,18 +9,25 @@ select backscore.lane_is_empty(%(question)s, 'backlog') and backscore.lane_is_em
 
 -- name: pool
 -- While a backlog waits, the lowest hashes are the random cases that have a score.
-with candidate as (
-    select t.key, t.case_id, t.first_revision, count(*) over () as candidates, max(t.key) over () as last_key
+with taken as materialized (
+    select case_key from backscore.current_label where label_set = %(label_set)s
+    union all
+    select case_key from backscore.open_drawn_case where question_key = %(question)s
+), candidate as not materialized (
+    select t.key, t.case_id, t.first_revision
     from backscore.ticket t
     where backscore.in_frame(t, %(since)s::date, %(until)s::date, %(segment)s::jsonb)
       and (t.created_at >= (select since from backscore.installation) or %(since)s::date is not null)
-      and not exists (select from backscore.current_label where (label_set, case_key) = (%(label_set)s, t.key))
-      and not exists (select from backscore.open_drawn_case where (question_key, case_key) = (%(question)s, t.key))
-    order by case when %(all_scored)s then random() else backscore.id_hash(t.case_id) end
-    limit %(most)s
+      and not exists (select from taken where case_key = t.key)
+), counted as materialized (
+    select count(*) as candidates, max(key) as last_key from candidate
 )
-select t.*, scored.*
-from candidate t
+select t.*, counted.*, scored.*
+from (
+    select * from candidate order by case when %(all_scored)s then random() else backscore.id_hash(case_id) end
+    limit %(most)s
+) t
+cross join counted
 left join lateral (
     select coalesce(p_recalibrated, p_raw) as p, map_id is not null as mapped from backscore.scores
     where case_id = t.case_id and question = %(name)s offset 0

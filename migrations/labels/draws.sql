@@ -1,10 +1,17 @@
 -- needs: labels/storing, maps/due, scoring/queue
 -- Where a label came from. It is drawn if Backscore picked its case, and otherwise found.
 
-create function in_frame(t ticket, since date, until date, segment jsonb) returns boolean language sql immutable
-return t.day between coalesce(since, '-infinity') and coalesce(until, 'infinity') and (segment = '{}' or not exists (
-    select from jsonb_each_text(segment) wanted where t.attributes ->> wanted.key is distinct from wanted.value
-));
+-- `submit` may store an attribute as a number or a boolean, and a segment names it as text.
+create function values_as_text(attributes jsonb) returns jsonb language sql immutable parallel safe
+return (select jsonb_object_agg(key, value) from jsonb_each_text(attributes));
+
+-- It has no subquery, so that Postgres inlines it rather than calling it for each of a million tickets.
+create function in_frame(t ticket, since date, until date, segment jsonb) returns boolean
+language sql immutable parallel safe
+return t.day between coalesce(since, '-infinity') and coalesce(until, 'infinity') and (
+    segment = '{}' or t.attributes @> segment
+    or (t.attributes @? 'strict $.* ? (@.type() != "string")' and values_as_text(t.attributes) @> segment)
+);
 
 -- Drawn cases that still wait for their label. A sheet that never came back frees its cases in the end.
 create view open_drawn_case as

@@ -32,7 +32,8 @@ select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
        case when learned.learner_key is null then c.thresholds else c.learned_thresholds end as thresholds,
        learned.learner_key, coalesce(c.is_learning and learned.learner_key is null, false) as provisional
 from ticket t
-cross join question q
+-- Each ticket meets each active question. Written as an equality it is a hash join, which processes can share.
+join question q on q.active = (t.revision > 0)
 left join score s on (s.case_key, s.question_key, s.shown_until) = (t.key, q.key, 'infinity')
 left join serving c on c.contract_key = s.contract_key
 left join map_point point on point.place = c.map_key * 100000::bigint + s.score

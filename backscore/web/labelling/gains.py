@@ -1,5 +1,6 @@
 """What the labels have bought: the total, and how its interval has narrowed."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -9,11 +10,12 @@ from backscore.maps.outlook import Outlook, outlook
 from backscore.web.labelling.rounds import Round, present_round
 from backscore.web.labelling.seat import Seat
 
-# Every open page asks each two seconds, and counting a million tickets takes longer than that.
-SLOW_COUNT_SECONDS = 0.5
+# Counting reads every ticket, and each open page asks every two seconds. So beyond this many tickets, a total is
+# shown for a while, and a page opens without waiting for one.
+MOST_COUNTED_AT_ONCE = 100_000
 KEPT_SECONDS = 60
 
-# By contract and map: an outlook that was slow to count, and until when it is shown.
+# By contract and map: the outlook of a large backlog, and until when it is shown.
 KeptOutlooks = dict[tuple[int, str | None], tuple[Outlook | None, float]]
 
 
@@ -36,6 +38,7 @@ class Gains:
     scoring_has_stopped: bool
     round: Round
     agreement: Agreement
+    is_counting: bool  # the total is left to the page's next request
     outlook: Outlook | None
     totals: list[Total]  # oldest first
 
@@ -45,26 +48,22 @@ class Gains:
         return round(100 * (value - low) / (high - low), 1) if high > low else 50
 
 
-def read_gains(sql: Sql, seat: Seat, kept: KeptOutlooks) -> Gains:
+def read_gains(sql: Sql, seat: Seat, kept: KeptOutlooks, *, can_wait: bool) -> Gains:
     counts = sql.row("labelling.counts", **seat.parameters)
-    now = _recent_outlook(sql, seat, counts.map_id, kept)
+    key, is_large = (seat.contract.key, counts.map_id), counts.tickets > MOST_COUNTED_AT_ONCE
+    now, until = kept.get(key, (None, -math.inf))
+    if time.monotonic() > until and (can_wait or not is_large):
+        now = outlook(sql, seat.contract)
+        if now and is_large:
+            kept[key] = now, time.monotonic() + KEPT_SECONDS
     return Gains(
         **counts._asdict(),
         round=present_round(sql, seat),
         agreement=agreement(sql, seat.contract),
+        is_counting=is_large and not (now or can_wait),
         outlook=now,
         totals=_totals(sql, seat, now, counts.tickets) if now else [],
     )
-
-
-def _recent_outlook(sql: Sql, seat: Seat, map_id: str | None, kept: KeptOutlooks) -> Outlook | None:
-    key, began = (seat.contract.key, map_id), time.monotonic()
-    recent, until = kept.get(key, (None, began))
-    if began >= until:
-        recent = outlook(sql, seat.contract)
-        if (ended := time.monotonic()) - began > SLOW_COUNT_SECONDS:
-            kept[key] = recent, ended + KEPT_SECONDS
-    return recent
 
 
 def _totals(sql: Sql, seat: Seat, now: Outlook, tickets: int) -> list[Total]:

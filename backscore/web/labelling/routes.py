@@ -32,21 +32,21 @@ def labelling_routes(database: Database, rounds: Rounds) -> APIRouter:
         names = list(contracts)
         return Seat(contracts[pick_question(question or names[0], names)], caller.name, settling)
 
-    def gains_at(seat: Seat) -> object:
+    def gains_at(seat: Seat, *, can_wait: bool) -> object:
         from backscore.web.labelling.gains import read_gains  # the numerics, which the API does without
 
         with database.connect() as sql:
-            return read_gains(sql, seat, kept_outlooks)
+            return read_gains(sql, seat, kept_outlooks, can_wait=can_wait)
 
     @routes.get("")
     def show(request: Request, seat: Annotated[Seat, Depends(take_seat)]) -> Response:
-        desk, gains = lay_desk(database, seat), gains_at(seat)
+        desk, gains = lay_desk(database, seat), gains_at(seat, can_wait=False)
         rounds.keep_ahead(seat)
         return page("label.html", caller=request.state.caller, seat=seat, desk=desk, gains=gains)
 
     @routes.get("/progress")
     def show_progress(seat: Annotated[Seat, Depends(take_seat)]) -> Response:
-        return page("gains.html", seat=seat, gains=gains_at(seat))
+        return page("gains.html", seat=seat, gains=gains_at(seat, can_wait=True))
 
     @routes.post("")
     def act(request: Request, seat: Annotated[Seat, Depends(take_seat)], form: Form) -> Response:

@@ -1,5 +1,6 @@
 """Drawing cases to label, and what is remembered of a draw."""
 
+import json
 import re
 import stat
 
@@ -8,6 +9,7 @@ import pytest
 
 from backscore.cases.columns import SAMPLE_TEXT
 from tests.desk import TEMPLATES, TICKETS
+from tests.site import words
 
 
 def origins(desk):
@@ -44,6 +46,16 @@ def test_cases_in_an_open_draw_are_not_drawn_again_until_it_is_given_up(desk):
     assert len(desk.site.sql("select from backscore.draw")) == 2
     desk.site.cli("forget", drawn[0])
     assert not desk.site.sql("select from backscore.draw")
+
+
+def test_a_segment_is_found_whether_an_app_sent_its_value_as_text_or_as_a_number(site):
+    site.apply(cases={"attributes": ["tier"]})
+    for number, tier in enumerate(["2", 2, 3, "3", None]):
+        fields, attributes = json.dumps({"body": words(number)}), json.dumps({"tier": tier})
+        site.sql("select backscore.submit(%s, %s, null, %s)", str(number), fields, attributes)
+    site.cli("labels", "sample", "--where", "tier=2", "-o", "sheet.csv")
+    drawn = site.sql("select case_id from backscore.drawn_case join backscore.ticket on key = case_key order by 1")
+    assert drawn == [("0",), ("1",)]
 
 
 def test_a_refused_draw_stores_nothing(desk):

@@ -6,18 +6,20 @@ from backscore.web.labelling.seat import Seat
 from tests.site import tickets
 
 
-def test_a_total_that_is_slow_to_count_is_kept_until_the_map_changes(site, monkeypatch):
-    def shown():
+def test_a_large_backlogs_total_holds_up_no_page_and_is_kept_until_the_map_changes(site, monkeypatch):
+    def shown(can_wait=True):
         with site.database.connect() as sql:
-            return gains.read_gains(sql, Seat(present_contract(sql, "refund"), "analyst", False), kept).outlook
+            seat = Seat(present_contract(sql, "refund"), "analyst", False)
+            return gains.read_gains(sql, seat, kept, can_wait=can_wait)
 
     kept = {}
-    monkeypatch.setattr(gains, "SLOW_COUNT_SECONDS", 0)
+    monkeypatch.setattr(gains, "MOST_COUNTED_AT_ONCE", 0)
     site.load(tickets(300))
     site.settle()
-    first = shown()
+    assert shown(can_wait=False).is_counting
+    first = shown().outlook
     site.load(tickets(300, first=300))
     site.score()
-    assert shown() is first
+    assert shown().outlook is shown(can_wait=False).outlook is first
     site.cli("refit")
-    assert shown().estimate > 1.5 * first.estimate
+    assert shown().outlook.estimate > 1.5 * first.estimate
