@@ -88,6 +88,13 @@ select count(*), {newest} from copied;
 -- name: has_rows
 select exists (select from {table});
 
+-- name: no_rows
+select from {table} limit 0;
+
+-- name: refuse_row_security
+-- From here on, a query that a policy would filter fails. Unlike row_security_active, this holds through views too.
+select set_config('row_security', 'off', true);
+
 -- name: session
 select set_config('timezone', %(zone)s, true), set_config('datestyle', 'ISO', true),
        set_config('lock_timeout', %(patience)s, true), set_config('work_mem', '128MB', true),

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from psycopg.errors import InsufficientPrivilege
 from psycopg.sql import SQL, Composable, Literal
 
 from backscore.cases.following.source import Source
@@ -36,6 +37,8 @@ def copy_changes(database: Database, source: Source, timezone: str, changed_sinc
     # Such a row gets no mark, so each look at all rows meets it again until it is mended.
     if unusable or not changed_since:
         notice = "The case {!r} {}, so it was passed over.".format(*unusable[0]) if unusable else None
+        if not notice and _is_filtered(database, source, timezone):
+            notice = "Row-level security applies, so only the rows that its policies show to Backscore are followed."
         with database.connect() as sql:
             sql.run("following.record_skipped", notice=notice, rows=len(unusable))
     return str(mark) if mark is not None else None
@@ -45,6 +48,17 @@ def shows_rows(database: Database, source: Source, timezone: str) -> bool:
     with _reading(database, timezone) as sql:
         [(found,)] = sql.driver.execute(SQL(query("following.has_rows")).format(table=source.table)).fetchall()
     return bool(found)
+
+
+def _is_filtered(database: Database, source: Source, timezone: str) -> bool:
+    """Whether row-level security applies to us. That may well be meant, so it is a notice and no problem."""
+    try:
+        with _reading(database, timezone) as sql:
+            sql.run("following.refuse_row_security")
+            sql.driver.execute(SQL(query("following.no_rows")).format(table=source.table))
+    except InsufficientPrivilege:
+        return True
+    return False
 
 
 @contextmanager

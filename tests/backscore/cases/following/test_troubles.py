@@ -46,8 +46,21 @@ def test_row_level_security_that_hides_every_row_is_not_ok(site, desk):
     health = desk.follow()
     assert not health.ok
     assert "row-level security" in health.reason
+    desk.connection.execute("create policy everything on desk.ticket using (true)")
+    assert (desk.follow().ok, site.progress().cases) == (True, 3)
+
+
+@pytest.mark.parametrize("table", ["desk.ticket", "public.tickets"])
+def test_row_level_security_that_hides_some_rows_is_pointed_out_while_it_applies(site, desk, table):
+    desk.add(1, 3)
+    site.sql("create view public.tickets as select * from desk.ticket")
+    site.apply(source={"table": table})
+    desk.connection.execute("alter table desk.ticket enable row level security")
     desk.connection.execute("""create policy few on desk.ticket using ("Ticket ID" < 3)""")
     assert (desk.follow().ok, site.progress().cases) == (True, 2)
+    assert "Row-level security applies" in site.cli("status").out
+    desk.connection.execute("alter table desk.ticket owner to owner")  # whom no policy binds
+    assert (desk.follow(), site.progress().cases) == ((True, None), 3)
 
 
 def test_a_statement_timeout_that_cancels_every_pass_is_not_ok(site, desk, monkeypatch):
