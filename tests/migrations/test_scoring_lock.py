@@ -7,6 +7,7 @@ import pytest
 from backscore.setup.apply import carry_out, plan_for
 from backscore.setup.config import read_settings
 from tests.overlap import meanwhile
+from tests.traces import tables_with_orphans
 
 ROWS_TOUCHED = """
     select sum(seq_tup_read + coalesce(idx_tup_fetch, 0) + n_tup_ins + n_tup_upd + n_tup_del)::bigint
@@ -37,6 +38,20 @@ def test_two_claims_that_meet_one_text_at_once_make_one_call_only_thanks_to_the_
         with meanwhile(site, "select backscore.claim_work(%s, 1)", second):
             worker.commit()
     assert site.sql("select count(*), count(distinct lease) as leases from backscore.claim") == [(2, calls)]
+
+
+def test_an_erasure_waits_for_a_claim_that_is_being_made_and_takes_it_too(site):
+    site.apply()
+    site.score()
+    site.submit("1", "text")
+    lease = uuid.uuid4()
+    assert site.value("select backscore.take_slot(%s, 600)", lease)
+    with site.connect() as worker:
+        worker.execute("select backscore.claim_work(%s, 1)", [lease])
+        assert worker.execute("select from backscore.claim").fetchall()
+        with meanwhile(site, "select backscore.forget('1')"):
+            worker.commit()
+    assert tables_with_orphans(site) == []
 
 
 def add_backlog(site, first, last):

@@ -29,8 +29,9 @@ UNPULLED = Listed("decider:0.8b", "hf.co/Mapika/decider-0.8b-GGUF:Q4_K_M", pulle
 )
 def test_a_name_is_found_under_its_canonical_one_whatever_another_caller_has_loaded(source, requested, listed):
     listing = [FOUR, Q8, Listed("decider:2b", source), UNPULLED]
-    found = answering_model(requested, listing, "decider-2b-v11", loaded=["decider:4b", "decider:2b-q8_0"])
-    assert (found and found.name) == listed
+    for loaded in (["decider:4b"], ["decider:4b", "decider:2b-q8_0"]):
+        found = answering_model(requested, listing, "decider-2b-v11", loaded)
+        assert (found and found.name) == listed
     assert offline_name(requested, listing) == (None if requested in (listed, "jev-latest") else listed)
 
 

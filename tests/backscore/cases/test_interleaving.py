@@ -51,31 +51,45 @@ class Actor:
 class Story:
     def __init__(self, site, stack, seed):
         self.site, self.chance = site, random.Random(seed)
-        levels = [IsolationLevel.READ_COMMITTED] * 3 + [IsolationLevel.REPEATABLE_READ]
+        levels = [IsolationLevel.READ_COMMITTED, IsolationLevel.REPEATABLE_READ] * 2
         self.writers = [Actor(site, stack, level) for level in levels]
         self.erasers = [Actor(site, stack) for _ in range(2)]
         self.erased = set()  # ids and texts that must never be seen again
 
     def step(self, number):
-        # A few ids are in play at a time, so that actors meet, and each is new at some point.
-        case_id = f"case-{number // 12 + self.chance.randrange(3)}-"
+        # A few ids are in play at a time, so that each has a history. Others are new, and in use by one actor at most.
+        case_id = self.chance.choice([f"case-{number // 24 + self.chance.randrange(2)}-", f"new-{number}-"])
         roll = self.chance.random()
         if roll < 0.04:
             self.change_settings()
         elif roll < 0.08:
             self.sync(case_id)
-        elif roll < 0.2:
-            eraser = self.chance.choice(self.erasers)
-            if eraser.last.done():
-                eraser.do(self.chance.choice([self.forget, self.redact, self.redact]), eraser.connection, case_id)
+        elif roll < 0.3:
+            if (eraser := self.chance.choice(self.erasers)).last.done():
+                self.erase(eraser, self.perhaps_held_by(self.writers, case_id))
         elif (writer := self.chance.choice(self.writers)).last.done():
-            self.write(writer, case_id)
+            self.write(writer, self.perhaps_held_by(self.erasers, case_id))
+
+    def perhaps_held_by(self, others, case_id):
+        """Actors would seldom meet by chance alone."""
+        return self.chance.choice(others).case_id or case_id if self.chance.random() < 0.5 else case_id
+
+    def erase(self, eraser, case_id):
+        if eraser.case_id:
+            eraser.case_id = None
+            return eraser.do(eraser.connection.commit)
+        eraser.case_id = case_id
+        erase = self.forget if case_id.startswith("new") or self.chance.random() < 0.2 else self.redact
+        return eraser.do(erase, eraser.connection, case_id)
 
     def write(self, writer, case_id):
         roll, execute = self.chance.random(), writer.connection.execute
         if writer.case_id and roll < 0.45:
             writer.case_id = None
             return writer.do(writer.connection.rollback if roll < 0.04 else writer.connection.commit)
+        if not writer.case_id and writer.connection.isolation_level == IsolationLevel.REPEATABLE_READ:
+            writer.case_id = case_id
+            return writer.do(execute, "select 'a snapshot, which grows old'")
         case_id = writer.case_id = writer.case_id or case_id
         version = self.chance.randrange(1, 5)
         fields = json.dumps({"body": f"{case_id}v{version} [p=0.{version}]"})
@@ -89,7 +103,6 @@ class Story:
 
     def forget(self, connection, case_id):
         connection.execute("select backscore.forget(%s)", [case_id])
-        connection.commit()
         self.erased.add(case_id)
 
     def redact(self, connection, case_id):
@@ -102,7 +115,6 @@ class Story:
             [case_id],
         ).fetchall()
         connection.execute("select backscore.forget_earlier_revisions(%s)", [case_id])
-        connection.commit()
         self.erased.update(text for (text,) in texts if (text,) != texts[0])
 
     def sync(self, case_id):
@@ -113,14 +125,24 @@ class Story:
             self.chance.random() < 0.5,
         )
 
+    def end_erasures(self):
+        """An open one holds the scoring lock, which `apply` needs."""
+        for eraser in self.erasers:
+            eraser.case_id = None
+            eraser.thread.submit(eraser.connection.commit)
+
     def change_settings(self):
+        self.end_erasures()
         if self.chance.random() < 0.5:
             self.site.apply(refund={"instructions": self.chance.choice([INSTRUCTIONS, "Money back?", "Repay?"])})
         else:
             self.site.apply(questions={"other": None if "other" in self.site.settings["questions"] else dict(OTHER)})
 
     def end(self):
-        self.site.apply(questions={"last": dict(OTHER)})  # no later rebuild makes up for what this one misses
+        self.end_erasures()
+        with self.site.connect() as app:
+            app.execute("""select backscore.submit('late', '{"body": "late [p=0.5]"}')""")
+            self.site.apply(questions={"last": dict(OTHER)})  # no later rebuild makes up for what this one misses
         actors = [*self.writers, *self.erasers]
         for ending in [actor.thread.submit(actor.connection.commit) for actor in actors]:
             ending.result(timeout=60)

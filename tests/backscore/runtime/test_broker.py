@@ -73,4 +73,4 @@ def test_cluster_mode_and_sentinel_are_refused_by_name(site, redis_with):
     port = redis_with("--port", "{port}", "--cluster-enabled", "yes", "--cluster-port", bus)
     for url, cause in ((f"redis://127.0.0.1:{port}", "cluster mode"), (f"sentinel://127.0.0.1:{port}", "Sentinel")):
         site.redis_url = url
-        assert cause in site.refused("run")
+        assert cause in site.refused("run", "--until-idle")
