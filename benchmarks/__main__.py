@@ -18,7 +18,8 @@ from benchmarks.harness.machine import describe_machine
 # In the order in which they can share their fixtures.
 SUITE = [
     "queues", "repeats", "import", "submit", "refit", "learning", "preparing", "backlog", "events", "busy", "servers",
-    "latency", "scale", "maps", "views", "volumes", "serving", "rewording", "startup", "commands", "faults", "idle",
+    "latency", "scale", "maps", "views", "volumes", "serving", "rewording", "startup", "commands", "choices",
+    "webhooks", "faults", "idle",
 ]  # fmt: skip
 ON_REQUEST = ["tuning"]
 MODULES = {name: name for name in SUITE + ON_REQUEST} | {"import": "importing"}

@@ -11,29 +11,22 @@ from statistics import mean
 import openpyxl
 
 from benchmarks.harness.checks import require, wait_for
-from benchmarks.harness.figures import ROUNDS, judge, ratios, show
 from benchmarks.harness.fixtures import calibrated, fixture
+from benchmarks.harness.growth import time_at_two_sizes
 from benchmarks.harness.pace import tickets_asked
 from benchmarks.harness.site import copy_of
-from benchmarks.harness.tickets import create_plain_table, distinct_tickets
+from benchmarks.harness.tickets import QUESTION, create_plain_table, distinct_tickets
 from benchmarks.harness.timing import seconds_for
 
-USUAL = 10_000
-# Sorting or indexing ten times as much takes a little over ten times as long.
-LARGEST_GROWTH = 12
+# A second labeller contradicts a tenth of the labels.
+_DISAGREE = """
+    select backscore.label(case_id, %s, case value when 'yes' then 'no' else 'yes' end, null, 'second')
+    from backscore.current_label join backscore.ticket on key = case_key where key %% 10 = 0
+"""
 
 
 def run(lab):
-    usual = lab.size(USUAL, least=1000)
-    rounds = {usual: [], 10 * usual: []}
-    for _ in ROUNDS:
-        for cases, timings in rounds.items():
-            timings.append(dict([*time_commands(lab, cases), *time_following(lab, cases)]))
-    for name in rounds[usual][0]:
-        small, large = ([timing[name] for timing in timings] for timings in rounds.values())
-        show(f"{name}: {usual:,} cases", small, "s")
-        show(f"{name}: {10 * usual:,} cases", large, "s")
-        judge(f"{name}: growth", ratios(large, small), "x", at_most=LARGEST_GROWTH)
+    time_at_two_sizes(lab, time_commands, time_following)
 
 
 def time_commands(lab, cases):
@@ -56,10 +49,32 @@ def time_commands(lab, cases):
         yield "labels sample", site.command("labels", "sample", "-n", 200, "-o", "sample.xlsx").seconds
         require(openpyxl.load_workbook(site.folder / "sample.xlsx").worksheets[0].max_row > 200, "The sample is short.")
 
+        count = site.command("count", "--by", "brand", "--json")
+        require('"estimate"' in count.output, "Nothing was counted.")
+        yield "count", count.seconds
+        yield "thresholds", site.command("thresholds", "--precision", 0.7).seconds
+
+        compare = site.command("compare", "--instructions", "Is money wanted back?", "-n", min(cases // 20, 20_000))
+        require("Verdict" in compare.output, f"The comparison has no verdict: {compare.output}")
+        yield "compare, on a twentieth of the cases", compare.seconds
+
+        yield from time_label_commands(site, cases)
+
         yield "forget", site.command("forget", *(f"T{number}" for number in range(10))).seconds
         require(site.progress().cases == cases - 10, "The cases were not forgotten.")
 
         yield from time_contract_change(site, cases - 10)
+
+
+def time_label_commands(site, cases):
+    yield "labels export", site.command("labels", "export", "--include-locked", "-o", "labels.csv").seconds
+    with (site.folder / "labels.csv").open(newline="") as file:
+        require(sum(1 for _ in csv.DictReader(file)) >= cases // 10, "The export lacks labels.")
+
+    disputed = len(site.sql(_DISAGREE, QUESTION))
+    yield "labels conflicts", site.command("labels", "conflicts", "-o", "conflicts.csv").seconds
+    with (site.folder / "conflicts.csv").open(newline="") as file:
+        require(sum(1 for _ in csv.DictReader(file)) == disputed, "The sheet lacks conflicts.")
 
 
 def time_contract_change(site, cases):
