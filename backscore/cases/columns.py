@@ -31,6 +31,7 @@ from backscore.core.settings import Settings
 from backscore.core.settings.cases import CaseSettings, Rows
 from backscore.core.spellings import spellings_of
 
+_FIRST_ROWS = 5000
 # The text column of `labels sample`. It is named like no field, or importing the sheet would overwrite tickets with
 # what a spreadsheet made of them.
 SAMPLE_TEXT = "ticket, as the model reads it"
@@ -124,12 +125,12 @@ def open_source_file(options: FileOptions, settings: Settings) -> Iterator[Sourc
         )
 
 
-def first_tickets(options: FileOptions, settings: Settings, most: int = 5000) -> list[tuple[str, dict[str, str]]]:
+def first_tickets(options: FileOptions, settings: Settings) -> list[tuple[str, dict[str, str]]]:
     """The id and the fields of the tickets in a file's first rows, to try a question on."""
     tickets: dict[str, dict[str, str]] = {}
     with open_source_file(replace(options, time=NO_COLUMN), settings) as file:
         marker_columns = [marker.column for marker in file.markers]
-        records = list(islice(file.records([*marker_columns, *file.fields.values()]), most))
+        records = list(islice(file.records([*marker_columns, *file.fields.values()]), _FIRST_ROWS))
     if file.rows == "comments":
         records.sort(key=lambda each: (each.update_time.timestamp() if each.update_time else 0, each.row), reverse=True)
     for record in records:

@@ -15,9 +15,7 @@ from backscore.numerics.sampling.cases import Labelled, Population
 MOST_TICKETS = 20_000
 FEWEST_OF_A_BACKLOG = 200
 
-_TICKET = np.dtype(
-    [("key", ">i8"), ("created", ">i8"), ("score", ">i2"), ("choice", ">i2"), ("failed", "?"), ("labelled", "?")]
-)
+_TICKET = np.dtype([("created", ">i8"), ("score", ">i2"), ("choice", ">i2"), ("failed", "?"), ("labelled", "?")])
 
 
 def population_around(sql: Sql, contract: Contract, cases: Cases, before: Cutoff | None) -> Population | None:
@@ -37,9 +35,7 @@ def load_population(
 
 def as_population(cases: Labelled) -> Population:
     """While no other tickets are scored, the labelled ones are all that is known of them."""
-    return Population(
-        cases.scores, cases.picks, cases.created, np.zeros(len(cases), np.int64), np.ones(len(cases), bool)
-    )
+    return Population(cases.scores, cases.picks, cases.created, np.ones(len(cases), bool))
 
 
 def _scored_at_random(
@@ -69,7 +65,6 @@ def _scored_at_random(
         scores=scored["score"] / STEPS,
         picks=scored["choice"].astype(np.int64),
         created=scored["created"].astype(np.int64),
-        keys=scored["key"].astype(np.int64),
         labelled=scored["labelled"],
         scale=total / int(np.sum(~waiting)),
     )

@@ -39,9 +39,6 @@ select backscore.undo_label(%(case_id)s, %(question)s, %(labeller)s);
 delete from backscore.handout
 where (label_set, labeller, state) = (%(label_set)s, %(labeller)s, 'open') and (purpose = 'settle') = %(settling)s;
 
--- name: lock_drawing
-select pg_advisory_xact_lock(hashtext('backscore.page_draw'), %(question_key)s);
-
 -- name: count_available
 select count(*) from backscore.available_to(%(question_key)s, %(label_set)s, %(labeller)s);
 

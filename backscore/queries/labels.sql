@@ -72,7 +72,7 @@ with period as not materialized (
       and (created_at, backscore.id_hash(case_id)) < (%(last)s::timestamptz, %(last_hash)s::bigint)
 )
 select int8send((select count(*) from period)) || coalesce(string_agg(
-    int8send(t.key) || timestamptz_send(t.created_at) || coalesce(scored.packed, '\xffff0001')
+    timestamptz_send(t.created_at) || coalesce(scored.packed, '\xffff0001')
     || boolsend(scored.packed is null and exists (
         select from backscore.failure f where (f.case_key, f.contract_key) = (t.key, %(contract)s) offset 0
     ))

@@ -133,7 +133,7 @@ class Team:
         columns = (desk.truths, desk.groups, self.batches, weights, np.ones(len(weights), bool))
         cases = Labelled(desk.scores[rows], desk.picks[rows], rows, *(column[rows] for column in columns))
         labelled = self.batches[period] != UNLABELLED
-        weighted = weigh_labels(cases, Population(desk.scores[period], desk.picks[period], period, period, labelled))
+        weighted = weigh_labels(cases, Population(desk.scores[period], desk.picks[period], period, labelled))
         if self.quick and weighted.fit_cases.distinct_count >= FEWEST_LABELS:
             return Fit(weighted, weighted.smooth_curve, "beta", weighted.smooth_curve(weighted.cases.scores))
         try:

@@ -56,6 +56,7 @@ begin
     end loop;
     delete from answer a where a.id = any (used) and not exists (select from score s where s.answer_id = a.id offset 0);
     get diagnostics rows = row_count;
+    -- No signatures are stored, but the key is part of what `forget` has promised to return.
     return jsonb_strip_nulls(jsonb_build_object(
         'revisions', counts -> 'revision', 'labels', counts -> 'label_event', 'scores', counts -> 'score',
         'answers', rows, 'signatures', 0

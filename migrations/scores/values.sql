@@ -1,8 +1,8 @@
 -- Each case's probabilities, worked out when they are read. Postgres skips the joins behind columns that a
 -- query does not use. Readers may not run internal functions, even through a view, so none is called here.
 
--- An option's weight is exp(slope * ln(raw + half a step) + offset), as in numerics/options/fitting.py. Without an
--- option map, the picked option gets its curve's value or its raw score, and the others share the rest.
+-- An option's weight is exp(slope * ln(raw + half a step) + offset), as in numerics/options/option_map.py. Without
+-- an option map, the picked option gets its curve's value or its raw score, and the others share the rest.
 create view case_value as
 select t.key as case_key, t.case_id, t.created_at, t.day, t.attributes,
        q.key as question_key, q.name as question, q.contract_key as present_key,

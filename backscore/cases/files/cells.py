@@ -13,6 +13,7 @@ MAX_ROW_CHARS = 16_000_000
 FIRST_INEXACT_NUMBER = 10**15
 REPLACEMENT = "\ufffd"
 
+_MOST_LISTED = 12
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -64,9 +65,9 @@ def shown(value: str, width: int = 60) -> str:
     return repr(value if len(value) <= width else value[:width] + "…")
 
 
-def listed(values: Sequence[str], most: int = 12) -> str:
-    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(shown, values[:most])) + rest
+def listed(values: Sequence[str]) -> str:
+    rest = f" and {len(values) - _MOST_LISTED:,} more" if len(values) > _MOST_LISTED else ""
+    return ", ".join(map(shown, values[:_MOST_LISTED])) + rest
 
 
 def refusal(file: str, row: int, column: str | None, value: str, problem: str) -> UserError:

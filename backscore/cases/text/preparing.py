@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from backscore.cases.files.cells import storable
 from backscore.cases.text import phrases
 from backscore.cases.text.clutter import tidy_lines
 from backscore.cases.text.comments import opening_message, read_comments
@@ -22,7 +23,6 @@ _GAP = "\n[…]\n"
 # What Unicode calls white space, as in the SQL function `trimmed`. Python's own idea of it has four more characters.
 _WHITE_SPACE = " \t\n\r\f\v\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _BLANK_LINES = re.compile(r"\n{3,}")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,10 @@ def _is_marked_subject(value: str) -> bool:
 
 
 def _message(value: str, subject: str) -> str:
-    if (comments := read_comments(value := _storable(value))) is not None:
-        value = _storable(opening_message(comments))
+    if (comments := read_comments(value := storable(value))) is not None:
+        value = storable(opening_message(comments))
     lines = written_lines(tidy_lines(without_markup(value)), subject)
     return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
-
-
-def _storable(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text).replace("\0", "")
 
 
 def _joined(parts: Iterable[str]) -> str:

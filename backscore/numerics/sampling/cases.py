@@ -28,7 +28,6 @@ class Scored:
 class Population(Scored):
     """All tickets of a period, or a random part of them."""
 
-    keys: Ints
     labelled: Mask
     scale: float = 1.0  # the tickets that each stands for
 

@@ -40,7 +40,7 @@ def draw_if_short(database: Database, seat: Seat, least: int) -> None:
     from backscore.labels.draws import draw
 
     with database.transaction() as sql:
-        sql.run("labelling.lock_drawing", **seat.parameters)
+        sql.run("draws.take_turn", question=seat.contract.question_key)
         if sql.value("labelling.count_available", **seat.parameters) < least:
             draw(sql, seat.contract, _DRAW_SIZE, purpose="page")
 
