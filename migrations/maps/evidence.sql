@@ -121,8 +121,11 @@ from (
     join contract present on present.key = q.contract_key
     join current_label l on l.label_set = present.label_set
     join ticket t on t.key = l.case_key
-    -- id_hash, written out because a view's readers would need the right to execute it.
-    join opened o on (o.question_key, o.id_hash) = (q.key, hashtextextended(t.case_id, 0))
+    -- id_hash, written out because a view's readers would need the right to execute it. The offset makes this a look-up:
+    -- right after a refit Postgres still takes `opened` for empty, and would read all of it for each label.
+    cross join lateral (
+        select opened_at from opened where (question_key, id_hash) = (q.key, hashtextextended(t.case_id, 0)) offset 0
+    ) o
     join served_score s on (s.case_key, s.question_key, s.revision) = (t.key, q.key, t.first_revision)
     join contract c on c.key = s.contract_key and c.label_set = present.label_set
     left join map m on m.key = s.map_key
