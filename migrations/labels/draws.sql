@@ -109,8 +109,8 @@ from (
     join contract c on c.key = q.contract_key
     join current_label l on l.label_set = c.label_set
     join ticket t on t.key = l.case_key
-    join opened o on (o.question_key, o.id_hash) = (q.key, id_hash(t.case_id))
     left join seen_label seen on (seen.case_key, seen.contract_key) = (l.case_key, c.key)
+    where exists (select from opened where (question_key, id_hash) = (q.key, id_hash(t.case_id)) offset 0)
     union all
     select q.key, w.case_key, null, null, w.weight, null
     from question q cross join draw_weights(q.key, drawn_only => true) w

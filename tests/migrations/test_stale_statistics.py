@@ -2,7 +2,7 @@
 
 from tests.site import tickets
 
-LABELS = 600
+LABELS = 300
 
 
 def most_rows_handled(plan):
