@@ -1,8 +1,9 @@
 """The report as one HTML file that needs no network and no script."""
 
+from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from markupsafe import Markup
 
 import backscore
@@ -21,6 +22,11 @@ def write_report(database: Database, question: str | None, target: Path) -> None
 
 
 def render(report: Report) -> str:
+    return _templates().get_template("page.html").render(report=report)
+
+
+@cache  # `serve` renders the page again and again, and compiling takes longer than filling it in
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -35,9 +41,9 @@ def render(report: Report) -> str:
         number=lambda value: f"{value:,.0f}",
         percent=_percent,
         in_words=lambda day: f"{day.day} {day:%b %Y}",
-        day=lambda moment: moment.astimezone(report.zone).date().isoformat(),
+        day=pass_context(lambda context, moment: moment.astimezone(context["report"].zone).date().isoformat()),
     )
-    return templates.get_template("page.html").render(report=report)
+    return templates
 
 
 def _without_control_characters(value: object) -> object:
