@@ -61,10 +61,16 @@ def admin():
         yield connection
 
 
-@pytest.fixture
-def ardana():
+@pytest.fixture(scope="session")
+def _shared_stand_in():
     with StandIn() as server:
         yield server
+
+
+@pytest.fixture
+def ardana(_shared_stand_in):
+    _shared_stand_in.renew()
+    return _shared_stand_in
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import io
 import json
 import os
@@ -42,6 +43,7 @@ class Ran:
         return json.loads(self.out)
 
 
+@functools.cache
 def words(seed, count=12):
     """A text that is no near-duplicate of another seed's."""
     letters = random.Random(seed)

@@ -45,10 +45,14 @@ async def serve(arguments: argparse.Namespace) -> None:
     behaviour = Behaviour(arguments.row_ms, arguments.tokens_per_second).changed(arguments.behaviour)
     scorer = load_scorer(arguments.replay, arguments.classifier)
     server = StandInServer(scorer, behaviour, arguments.api_key, arguments.model)
+
+    def accept() -> Connection:
+        nonlocal server
+        server = server.successor
+        return Connection(server.handle)
+
     try:
-        listener = await asyncio.get_running_loop().create_server(
-            lambda: Connection(server.handle), "127.0.0.1", arguments.port, backlog=1024
-        )
+        listener = await asyncio.get_running_loop().create_server(accept, "127.0.0.1", arguments.port, backlog=1024)
     except (OSError, OverflowError) as error:
         raise UserError(f"Cannot listen on port {arguments.port}: {error}. Give another --port.") from error
     print(f"A stand-in with synthetic scores is at http://127.0.0.1:{listener.sockets[0].getsockname()[1]}", flush=True)

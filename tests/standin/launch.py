@@ -98,6 +98,12 @@ class StandIn:
             self._control("POST", "configure", changes)
             self._behaviour = replace(self._behaviour, load_seconds=0)
 
+    def renew(self) -> None:
+        """Be as a new stand-in with the default behaviour, without the cost of a new process."""
+        self._behaviour = Behaviour()
+        self.start()
+        self._control("POST", "renew")
+
     def stats(self) -> Stats:
         return Stats(**self._control("GET", "stats"))
 

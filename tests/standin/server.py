@@ -31,6 +31,8 @@ class StandInServer:
         self._decoder = Decoder()
         self._stats = Stats()
         self._asked: Counter[str] = Counter()
+        self._new = partial(StandInServer, scorer, Behaviour(), api_key, model)
+        self.successor = self  # for new connections. Open ones stay here, so that they touch none of its counts.
 
     def handle(self, connection: Connection) -> None:
         try:
@@ -82,13 +84,15 @@ class StandInServer:
                 self._stats = Stats(in_flight=self._stats.in_flight, max_in_flight=self._stats.in_flight)
                 self._decoder.reset_stats()
                 self._asked.clear()
+            case b"POST", b"/standin/renew":
+                self.successor = self._new()
             case b"POST", b"/standin/configure":
                 try:
                     self._behaviour = self._behaviour.changed(dict(orjson.loads(connection.body)))
                 except (UserError, TypeError, ValueError) as error:
                     raise Refusal(400, str(error)) from error
             case _:
-                raise Refusal(404, "the controls are GET stats, GET asked, POST reset and POST configure")
+                raise Refusal(404, "the controls are GET stats, GET asked, POST reset, POST renew and POST configure")
         return {}
 
     def _score(self, connection: Connection) -> None:

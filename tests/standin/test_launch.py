@@ -21,6 +21,15 @@ def test_a_stopped_server_refuses_and_comes_back_as_it_was(ask):
         ask(server)
 
 
+def test_a_renewed_server_has_forgotten_its_behaviour_and_counts(ask):
+    with StandIn() as server:
+        server.configure(plain=True)
+        assert ask(server).is_success
+        server.renew()
+        assert not server.asked()
+        assert httpx.get(f"{server.url}/health", trust_env=False).json()["x_loaded"] == []
+
+
 def test_it_exits_when_its_parent_is_killed():
     script = "from tests.standin.launch import StandIn; s = StandIn(); s.start(); print(s.url, flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
