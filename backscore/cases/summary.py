@@ -32,11 +32,10 @@ def describe_cases(summary: ImportSummary, *, dry_run: bool) -> Iterator[str]:
     if staged.deleted_but_stored:
         yield f"An earlier import stored {staged.deleted_but_stored:,} of them. `backscore forget ID` erases a case."
     if staged.deleted_elsewhere:
+        advice = " For tickets that were restored since, import again with --corrections." if file.fields else ""
         yield (
             f"{counted(staged.deleted_elsewhere, 'ticket')} {stayed} out because another export marks "
-            f"{'it' if staged.deleted_elsewhere == 1 else 'them'} as deleted."
-            + " For tickets that were restored since, import again with --corrections."
-            * bool(file.fields)
+            f"{'it' if staged.deleted_elsewhere == 1 else 'them'} as deleted.{advice}"
         )
     if staged.only_private:
         yield f"{counted(staged.only_private, 'ticket')} with nothing but private notes {stayed} out."
