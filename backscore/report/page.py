@@ -25,7 +25,7 @@ def render(report: Report) -> str:
     return _templates().get_template("page.html").render(report=report)
 
 
-@cache  # `serve` renders the page again and again, and compiling takes longer than filling it in
+@cache  # `serve` renders the page again and again, and need not compile it each time
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),

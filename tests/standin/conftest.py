@@ -1,26 +1,13 @@
-from dataclasses import asdict
-
 import httpx
 import pytest
 
-from tests.standin.behaviour import Behaviour
-from tests.standin.launch import StandIn
 
-
-@pytest.fixture(scope="module")
-def shared_stand_in():
-    with StandIn() as server:
-        yield server
+@pytest.fixture
+def stand_in(ardana):
+    return ardana
 
 
 @pytest.fixture
-def stand_in(shared_stand_in):
-    shared_stand_in.configure(**asdict(Behaviour()))
-    shared_stand_in.reset_stats()
-    return shared_stand_in
-
-
-@pytest.fixture(scope="module")
 def http():
     with httpx.Client(trust_env=False, timeout=60) as client:
         yield client
